@@ -34,15 +34,16 @@ fn timings(project: &Project) -> Vec<(&'static str, f64)> {
         timings.push((work, medians(rounds, [measure])[0]))
     };
     let run = |script: &str| time(project.command("sh").args(["-c", script]));
-    let edit = || {
-        project.sh("git ls-files | grep '[.][cr]s*$' | head -n 12 | while read -r file; do date +%N >> $file; done; sleep 0.1")
+    let after_an_edit = |measure: &dyn Fn() -> f64| {
+        project.sh("git ls-files | grep '[.][cr]s*$' | head -n 12 | while read -r file; do date +%N >> $file; done; sleep 0.1");
+        measure()
     };
     project
         .set_checks(&[("test", "true")])
         .sh("git add stillgreen.toml; git commit -qm policy; git checkout -qb work; sync; sleep 1");
 
     note("The first `verify`", 1, &mut || run("stillgreen verify"));
-    note("`verify`, 12 files changed", 3, &mut || (edit(), run("stillgreen verify")).1);
+    note("`verify`, 12 files changed", 3, &mut || after_an_edit(&|| run("stillgreen verify")));
     note("`status`", 9, &mut || run("stillgreen status"));
     note("`handoff`", 5, &mut || run("stillgreen handoff"));
     let stop =
@@ -68,15 +69,15 @@ fn timings(project: &Project) -> Vec<(&'static str, f64)> {
     });
     note("`GET` a file's diff", 9, &mut || seconds(|| _ = gateway.get(file).text()));
     note("`GET` a live report after an edit", 3, &mut || {
-        (edit(), seconds(|| _ = gateway.get(&report_route(&id)).text())).1
+        after_an_edit(&|| seconds(|| _ = gateway.get(&report_route(&id)).text()))
     });
     drop(gateway);
 
     note("`status`, stale", 5, &mut || run("! stillgreen status"));
     note("The stop hook, stale", 3, &mut || run(&stop));
-    note("`checkpoint create`", 3, &mut || (edit(), run("stillgreen checkpoint create")).1);
+    note("`checkpoint create`", 3, &mut || after_an_edit(&|| run("stillgreen checkpoint create")));
     let rewind = format!("stillgreen checkpoint rewind {} --yes", report["final_checkpoint"]["id"]);
-    note("`checkpoint rewind`", 3, &mut || (edit(), run(&rewind)).1);
+    note("`checkpoint rewind`", 3, &mut || after_an_edit(&|| run(&rewind)));
     let head = project.sh("git commit -qam work; git rev-parse HEAD");
     let push =
         format!("echo work {head} refs/heads/work {:040} | stillgreen hook pre-push origin", 0);

@@ -31,34 +31,31 @@ pub(crate) fn sealing() {
     plain.execute_batch(&format!("PRAGMA page_size = {page_size}; {setup}")).unwrap();
     let payloads: Vec<String> =
         sql.all(&format!("SELECT payload_json FROM standard_code_deliveries LIMIT {ROUND}"));
-    let (drafts, mut starts) = (Drafts::of(&sql), (10_000..).step_by(BATCH));
     let insert = |batch: &[String]| {
         let transaction = plain.unchecked_transaction().unwrap();
         let mut insert = plain.prepare_cached("INSERT INTO plain VALUES (?)").unwrap();
         batch.iter().for_each(|payload| _ = insert.execute([payload]).unwrap());
         transaction.commit().unwrap();
     };
-    let [ours, theirs] = medians(
-        7,
-        [
-            &mut || {
-                seconds(|| {
-                    starts
-                        .by_ref()
-                        .take(ROUND / BATCH)
-                        .for_each(|start| drafts.seal(&sql, start..start + BATCH))
-                })
-            },
-            &mut || seconds(|| payloads.chunks(BATCH).for_each(insert)),
-        ],
-    )
-    .map(|time| PerSecond(ROUND as f64 / time));
-    row(
-        6,
-        ("Sealing in SQL, 256 to a transaction", ours),
-        ("The same bytes, no triggers", theirs),
-        AtLeast(0.2),
-    );
+    let (mut drafts, mut starts) = (Drafts::of(&sql), (10_000..).step_by(BATCH));
+    for (work, with_trees) in [
+        ("Sealing in SQL, 256 to a transaction", false),
+        ("The same, each with a tested tree", true),
+    ] {
+        drafts.with_trees = with_trees;
+        let mut seal = || {
+            seconds(|| {
+                starts
+                    .by_ref()
+                    .take(ROUND / BATCH)
+                    .for_each(|start| drafts.seal(&sql, start..start + BATCH))
+            })
+        };
+        let [ours, theirs] =
+            medians(7, [&mut seal, &mut || seconds(|| payloads.chunks(BATCH).for_each(insert))])
+                .map(|time| PerSecond(ROUND as f64 / time));
+        row(6, (work, ours), ("The same bytes, no triggers", theirs), AtLeast(0.2));
+    }
 }
 
 pub(crate) fn counting(history: &Project) {

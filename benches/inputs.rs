@@ -69,25 +69,31 @@ pub(crate) fn writer(project: &Project) -> Connection {
     connect(&project.ledger(), Access::Write).unwrap()
 }
 
-/// For each Run: its id, its checkpoint and its diff.
-pub(crate) struct Drafts(Vec<[String; 3]>);
+pub(crate) struct Drafts {
+    /// For each Run: its id, its checkpoint, its diff and its tested tree.
+    runs: Vec<[String; 4]>,
+    /// Whether each names its tested tree, which a draft need not.
+    pub with_trees: bool,
+}
 
 impl Drafts {
     pub(crate) fn of(sql: &Connection) -> Self {
-        let query = "SELECT json_array(copy.run_id, copy.id, replace(payload_json -> 'diff', final_checkpoint_id, copy.id))
-            FROM checkpoints AS copy JOIN (SELECT * FROM standard_code_deliveries LIMIT 20)
+        let query = "SELECT json_array(copy.run_id, copy.id, replace(payload_json -> 'diff', final_checkpoint_id, copy.id), tested_tree)
+            FROM checkpoints AS copy JOIN (SELECT * FROM standard_code_deliveries JOIN receipt_trees ON receipt_id = id LIMIT 20)
             ON substr(copy.id, 1, length(final_checkpoint_id)) = final_checkpoint_id ORDER BY copy.rowid";
-        Self(sql.all::<String>(query).iter().map(|it| serde_json::from_str(it).unwrap()).collect())
+        let runs =
+            sql.all::<String>(query).into_iter().map(|it| serde_json::from_str(&it).unwrap());
+        Self { runs: runs.collect(), with_trees: false }
     }
 
     /// In one transaction. The Runs take turns; of seven receipts one is `partial` and one `not_run`.
     pub(crate) fn seal(&self, sql: &Connection, numbers: std::ops::Range<usize>) {
-        let insert = "INSERT INTO delivery_drafts (run_id, checkpoint_id, diff_json, operation_key, uncovered_json, declaration, created_at)
-            VALUES (?, ?, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%fZ', '2026-01-01', ? || ' seconds'))";
+        let insert = "INSERT INTO delivery_drafts (run_id, checkpoint_id, diff_json, operation_key, uncovered_json, declaration, tested_tree, created_at)
+            VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%fZ', '2026-01-01', ? || ' seconds'))";
         let transaction = sql.unchecked_transaction().unwrap();
         let mut insert = sql.prepare_cached(insert).unwrap();
         for number in numbers {
-            let [run, checkpoint, diff] = &self.0[number % self.0.len()];
+            let [run, checkpoint, diff, tree] = &self.runs[number % self.runs.len()];
             let uncovered = (number % 7 == 3).then(|| format!(r#"["case {number} has no test"]"#));
             let declaration = (number % 7 == 5).then_some("user_skipped");
             insert
@@ -98,6 +104,7 @@ impl Drafts {
                     format!("key {number}"),
                     uncovered,
                     declaration,
+                    self.with_trees.then_some(tree),
                     number as i64 * 300,
                 ))
                 .unwrap();

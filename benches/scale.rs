@@ -3,7 +3,7 @@
 use crate::{
     command_line::stillgreen,
     http::{get, lines, report_route},
-    inputs,
+    in_sql, inputs,
     measure::{
         Figure::{self, *},
         medians, seconds,
@@ -51,13 +51,18 @@ fn receipts(count: usize) -> Figures {
     let worktree = history.at("../tree0");
     worktree.sh("stillgreen verify; sleep 0.1");
     let (gateway, route) = (history.serve(""), report_route(&worktree.run_id()));
-    let bulk = seconds(|| assert_eq!(lines(get(&gateway, "/api/v1/receipts")), count + 1));
+    let mut read_all =
+        || seconds(|| assert_eq!(lines(get(&gateway, "/api/v1/receipts")), count + 1));
+    let first_scan = in_sql::scan(&history);
+    let [bulk, scan] = medians(3, [&mut read_all, &mut || in_sql::scan(&history)]);
     let heap = memory_kib(gateway.child.id(), "RssAnon").unwrap() as f64 / 1024.0;
     let [one] = medians(101, [&mut || seconds(|| _ = gateway.get(&route).text())]);
     let [time, memory] = time_and_memory(&history, "audit");
     vec![
         status(&worktree),
         ("`GET` a live report", Seconds(one)),
+        ("A first scan and hash", Seconds(first_scan)),
+        ("A later one", Seconds(scan)),
         ("`GET /receipts`", Seconds(bulk)),
         ("Its heap", Mebibytes(heap)),
         ("`audit`", time),

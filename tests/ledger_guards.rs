@@ -46,9 +46,11 @@ fn no_row_of_any_table_can_be_changed() {
             &format!("DELETE FROM {table}"),
             if table == "objects" { "a Run that needs it" } else { "append-only" },
         );
-        sql.refuses(&format!("REPLACE INTO {table} SELECT * FROM {table}"), "append-only");
-        sql.refuses(&format!("INSERT OR IGNORE INTO {table} SELECT * FROM {table}"), "append-only");
-        sql.refuses(&format!("INSERT INTO {table} SELECT * FROM {table} WHERE 1 ON CONFLICT DO UPDATE SET {first} = {first}"), "append-only");
+        // This table has no key; its guard admits a row only right after its receipt.
+        let repeat = if table == "tested_trees" { "by the latest event" } else { "append-only" };
+        sql.refuses(&format!("REPLACE INTO {table} SELECT * FROM {table}"), repeat);
+        sql.refuses(&format!("INSERT OR IGNORE INTO {table} SELECT * FROM {table}"), repeat);
+        sql.refuses(&format!("INSERT INTO {table} SELECT * FROM {table} WHERE 1 ON CONFLICT DO UPDATE SET {first} = {first}"), repeat);
         plain.refuses(
             &format!("INSERT INTO {table} SELECT * FROM {table}"),
             "no such function: stillgreen_",

@@ -95,7 +95,7 @@ fn altered_guards_are_refused_on_opening_but_other_peoples_objects_are_let_be() 
         ),
         (
             "CREATE TRIGGER mine BEFORE INSERT ON Job_Results BEGIN SELECT RAISE(IGNORE); END",
-            "mine on job_results is not stillgreen's",
+            "mine on Job_Results is not stillgreen's",
         ),
     ] {
         let project = Project::from_fixture();

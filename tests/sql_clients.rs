@@ -259,7 +259,10 @@ fn a_job_noted_through_sql_is_stale_if_its_source_was_swapped() {
         )),
         "stale"
     );
-    sql.refuses(&format!("SELECT stillgreen_finish('{run}')"), "expected passed, got stale");
+    sql.refuses(
+        &format!("SELECT stillgreen_finish('{run}')"),
+        "finish denied: the report is stale",
+    );
 }
 
 #[test]

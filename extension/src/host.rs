@@ -16,7 +16,7 @@ use sqlite3ext_sys::{
     SQLITE_UTF8, SQLITE_VTAB_DIRECTONLY, sqlite3, sqlite3_api_routines, sqlite3_context,
     sqlite3_stmt, sqlite3_value,
 };
-use stillgreen_ledger::{Db, EachRow, Error, Kind, Ledger, Result, Value};
+use stillgreen_ledger::{Db, EachRow, Error, Ledger, Result, Value};
 
 static ROUTINES: AtomicPtr<sqlite3_api_routines> = AtomicPtr::new(ptr::null_mut());
 
@@ -33,8 +33,7 @@ pub(crate) fn attach(routines: *mut sqlite3_api_routines) {
 
 /// A panic that reached SQLite would abort the host.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(Kind::Internal.because("stillgreen met a bug of its own")))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::bug()))
 }
 
 /// Fit to be a C string.
@@ -197,7 +196,7 @@ impl Connection {
                 let columns = 0..statement.columns.len() as c_int;
                 let row: Vec<Value> =
                     columns.map(|at| read_value(sqlite!(column_value(raw, at)))).collect();
-                each(&statement.columns, &row)?;
+                each(&|at| &statement.columns[at], &row)?;
             }
         }
     }

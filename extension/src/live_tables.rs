@@ -1,6 +1,6 @@
 //! The tables that are worked out each time they are read.
 
-use stillgreen_ledger::{Filter, Ledger, Looks, Result, Run, Value, values};
+use stillgreen_ledger::{Ledger, Looks, Result, Run, Value, values};
 use stillgreen_sql::Schema;
 
 pub(crate) type Rows = Box<dyn Iterator<Item = Result<Vec<Value<'static>>>>>;
@@ -29,7 +29,7 @@ fn reports(ledger: Ledger, run_id: Option<Value>) -> Result<Rows> {
     ledger.check_schema(Schema::current())?;
     let runs: Vec<Run> = match run_id {
         Some(id) => ledger.all("SELECT * FROM run_states WHERE id = ?", values![id])?,
-        None => ledger.runs_matching(&Filter::default(), 0, i64::MAX)?,
+        None => ledger.runs_of(None)?,
     };
     let mut looks = Looks::default();
     let rows = runs.into_iter().filter_map(move |run| {

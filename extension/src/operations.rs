@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use stillgreen_ledger::{
-    Collector, JobEnd, JobStart, Kind, Ledger, PolicySource, Result, Value, new_id,
-};
-use stillgreen_protocol::{Check, Command, Digest, JobState, Status, parse_json};
+use stillgreen_ledger::{Collector, JobEnd, JobStart, Ledger, PolicySource, Result, Value, new_id};
+use stillgreen_protocol::{Check, Command, Digest, JobState, parse_json};
 use stillgreen_sql::{Arguments, Schema};
 use stillgreen_worktree::{Depth, Repository, find_root, touched_since};
 
@@ -111,10 +109,5 @@ fn record(ledger: &Ledger, arguments: Arguments) -> Answer {
 }
 
 fn finish(ledger: &Ledger, arguments: Arguments) -> Answer {
-    match ledger.finish(&arguments[0].parse()?)?.map_or(Status::NotRun, |report| report.status) {
-        Status::Passed => Ok("completed".into()),
-        other => {
-            Err(Kind::Precondition.because(format!("finish denied: expected passed, got {other}")))
-        }
-    }
+    ledger.finish_or_refuse(&arguments[0].parse()?).map(|_| "completed".into())
 }

@@ -1,15 +1,12 @@
 //! Where stillgreen keeps its state. Nothing is ever kept in a checkout.
 
 use std::{
-    env, fs,
-    io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
+    env, fs, io,
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
-use hmac::{Hmac, KeyInit, Mac};
-use stillgreen_ledger::{Error, Kind, Ledger, Result, random_bytes};
-use stillgreen_protocol::Digest;
+use stillgreen_ledger::{Error, Kind, Ledger, Result, Run};
 use stillgreen_sql::Schema;
 
 use crate::sqlite::{self, Access};
@@ -101,6 +98,12 @@ impl Home {
         self.ledger_path().exists().then(|| self.ledger()).transpose()
     }
 
+    /// The Run that was started last in a worktree, with its ledger.
+    pub(crate) fn latest_run(&self, root: &Path) -> Result<Option<(Ledger, Run)>> {
+        let Some(ledger) = self.existing_ledger()? else { return Ok(None) };
+        Ok(ledger.latest_run(root)?.map(|run| (ledger, run)))
+    }
+
     /// Opens the file without looking at what is in it.
     pub fn unchecked_ledger(&self, access: Access) -> Result<Ledger> {
         Ok(Ledger::new(sqlite::Database::open(&self.ledger_path(), access)?, Some(self.cache())))
@@ -129,60 +132,9 @@ impl Home {
             )
             .hint("set STILLGREEN_HOME to a folder outside it"))
     }
-
-    /// A keyed digest. Each purpose gets a key of its own from the home's one secret.
-    pub(crate) fn keyed_digest(&self, purpose: &str, message: &[u8]) -> Result<Digest> {
-        let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&self.secret("key")?.0)
-            .expect("any length will do");
-        mac.update(&Digest::of(purpose).0);
-        mac.update(message);
-        Ok(Digest(mac.finalize().into_bytes().into()))
-    }
-
-    /// Random bytes in a private file, made on first use.
-    pub(crate) fn secret(&self, name: &str) -> Result<Digest> {
-        let path = self.folder("")?.join(name);
-        if !path.exists() {
-            let create = || -> io::Result<()> {
-                let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-                writeln!(file, "{}", Digest(random_bytes()))?;
-                file.as_file().sync_all()?;
-                // Another process may have made it meanwhile, and then its key stands.
-                file.persist_noclobber(&path)
-                    .map(drop)
-                    .or_else(|it| if path.exists() { Ok(()) } else { Err(it.error) })
-            };
-            create().map_err(Error::unwritable_home)?;
-        }
-        read_private(&path)?.parse().map_err(|_| {
-            Kind::Precondition.because(format!("{} is damaged", path.display())).hint(
-                "delete it to have a new one made; what the old one signed will then be refused",
-            )
-        })
-    }
 }
 
 /// An empty variable counts as unset.
 pub(crate) fn variable(name: &str) -> Option<std::ffi::OsString> {
     env::var_os(name).filter(|it| !it.is_empty())
-}
-
-/// The trimmed text of a file that holds a secret, which no one else may be able to read.
-pub(crate) fn read_private(path: &Path) -> Result<String> {
-    require_private(path)?;
-    let text = fs::read_to_string(path).map_err(|error| unreadable(path, error))?;
-    Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
-}
-
-pub(crate) fn require_private(path: &Path) -> Result<fs::Metadata> {
-    match fs::metadata(path).map_err(|error| unreadable(path, error))? {
-        metadata if metadata.permissions().mode() & 0o077 == 0 => Ok(metadata),
-        _ => Err(Kind::Precondition
-            .because(format!("other users can read {}", path.display()))
-            .hint("run `chmod 600` on it")),
-    }
-}
-
-pub(crate) fn unreadable(path: &Path, error: io::Error) -> Error {
-    Kind::Precondition.because(format!("cannot read {}: {error}", path.display()))
 }

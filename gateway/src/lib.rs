@@ -1,13 +1,16 @@
 //! The `stillgreen` program: it runs checks, and serves the ledger on the command line and over HTTP.
 
 mod attest;
+mod backup;
 pub mod cli;
+mod files;
 mod forge;
 mod home;
 mod hooks;
 pub mod http;
 mod init;
 mod jobs;
+mod keys;
 mod publish;
 mod sqlite;
 mod tokens;
@@ -16,3 +19,7 @@ mod verify;
 
 pub use home::Home;
 pub use sqlite::{Access, connect};
+
+/// It takes the place of `malloc` too, so the bundled SQLite gains as well.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

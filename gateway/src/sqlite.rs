@@ -41,9 +41,10 @@ pub fn connect(path: &Path, access: Access) -> rusqlite::Result<Connection> {
             answer.map(Bound).map_err(|broken| rusqlite::Error::UserFunctionError(broken.into()))
         })?;
     }
+    // The WAL is copied back at 32 MiB, and keeps its size: growing it again would slow each commit.
     connection.execute_batch(
-    "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY;
-     PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000",
+    "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY;
+     PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8000",
 )?;
     Ok(connection)
 }
@@ -59,14 +60,13 @@ impl Database {
 impl Db for Database {
     fn query(&self, sql: &str, parameters: &[Value], each: &mut EachRow) -> Result<()> {
         let mut statement = self.0.prepare_cached(sql).map_err(failure)?;
-        let names: Vec<String> = statement.column_names().map(String::from).collect();
+        let columns = statement.column_count();
         let mut rows = statement
             .query(rusqlite::params_from_iter(parameters.iter().map(Bound)))
             .map_err(failure)?;
         while let Some(row) = rows.next().map_err(failure)? {
-            let values: Vec<Value> =
-                (0..names.len()).map(|at| lend(row.get_ref_unwrap(at))).collect();
-            each(&names, &values)?;
+            let values: Vec<Value> = (0..columns).map(|at| lend(row.get_ref_unwrap(at))).collect();
+            each(&|at| row.as_ref().column_name(at).unwrap_or_default(), &values)?;
         }
         Ok(())
     }

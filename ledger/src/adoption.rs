@@ -73,8 +73,8 @@ impl Ledger {
         object: &CommitId,
     ) -> Result<String> {
         let query = "SELECT receipt.run_id, receipt_status, final_checkpoint_id, obstacle FROM latest_receipts AS receipt
-            JOIN runs ON runs.id = receipt.run_id JOIN tested_trees AS tree ON receipt_id = receipt.id
-            WHERE workspace_id = ? ORDER BY root = ? DESC, tree.rowid DESC LIMIT 1";
+            JOIN runs ON runs.id = receipt.run_id JOIN receipt_trees ON receipt_id = receipt.id
+            WHERE workspace_id = ? ORDER BY root = ? DESC, receipt.created_at DESC LIMIT 1";
         let Some(latest) =
             self.first::<Latest>(query, values![workspace, repository.root.to_str()])?
         else {

@@ -45,7 +45,7 @@ impl Ledger {
     fn attestable(&self, repository: &Repository, id: &Id, revision: &str) -> Result<Attestable> {
         let receipt = self.standing_of(id)?.ok_or_else(|| no_receipt(id))?.receipt().clone();
         let row = self.first(
-            "SELECT tested_tree, obstacle FROM tested_trees WHERE receipt_id = ?",
+            "SELECT tested_tree, obstacle FROM receipt_trees WHERE receipt_id = ?",
             values![id],
         )?;
         let (tree, obstacle): (Option<CommitId>, Option<String>) = row.unwrap_or_default();

@@ -5,8 +5,11 @@ use stillgreen_sql::Value;
 
 use crate::{Ledger, Result, rows};
 
+/// Gives the name of the column at a position.
+pub type Names<'a> = &'a dyn Fn(usize) -> &'a str;
+
 /// Takes a row's column names and values.
-pub type EachRow<'a> = dyn FnMut(&[String], &[Value]) -> Result<()> + 'a;
+pub type EachRow<'a> = dyn for<'row> FnMut(Names<'row>, &[Value]) -> Result<()> + 'a;
 
 pub trait Db: Send {
     /// Runs one statement to its end.

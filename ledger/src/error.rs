@@ -66,6 +66,10 @@ impl Error {
         }
     }
 
+    pub fn bug() -> Self {
+        Kind::Internal.because("stillgreen met a bug of its own")
+    }
+
     pub fn unwritable_home(error: std::io::Error) -> Self {
         Kind::Unavailable
             .because(format!("cannot write the ledger's folder: {error}"))

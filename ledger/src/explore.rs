@@ -1,3 +1,5 @@
+//! What a checkpoint changed: the whole patch, or one file.
+
 use stillgreen_protocol::Id;
 use stillgreen_worktree::{FileView, RepoPath};
 
@@ -13,22 +15,27 @@ impl Ledger {
             })
     }
 
+    /// The patch of the Run's latest receipt, rendered again from its final checkpoint.
+    pub fn patch(&self, run: &Run) -> Result<Vec<u8>> {
+        let contents =
+            self.contents(&self.checkpoint(&run.id, &self.final_checkpoint_id(run)?)?)?;
+        let mut patch = Vec::new();
+        contents.write_patch(&self.repository_of(run)?, self, &mut patch)?;
+        Ok(patch)
+    }
+
     /// A changed file as a checkpoint has it; by default, the final one of the latest receipt.
     pub fn explore(&self, run: &Run, checkpoint: Option<&Id>, path: &str) -> Result<FileView> {
-        let id = match checkpoint {
-            Some(id) => id.clone(),
-            None => self
-                .standing(&run.id)?
-                .ok_or_else(|| no_receipt(&run.id))?
-                .receipt()
-                .final_checkpoint
-                .id
-                .clone(),
-        };
+        let id = checkpoint.cloned().map_or_else(|| self.final_checkpoint_id(run), Ok)?;
         let contents = self.contents(&self.checkpoint(&run.id, &id)?)?;
         let view = contents.explore(&self.repository_of(run)?, self, &RepoPath::new(path))?;
         view.ok_or_else(|| {
             Kind::NotFound.because(format!("that path is not among the changed files of {id}"))
         })
+    }
+
+    fn final_checkpoint_id(&self, run: &Run) -> Result<Id> {
+        let standing = self.standing(&run.id)?.ok_or_else(|| no_receipt(&run.id))?;
+        Ok(standing.receipt().final_checkpoint.id.clone())
     }
 }

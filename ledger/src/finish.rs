@@ -1,7 +1,7 @@
 use stillgreen_protocol::{Id, LiveReport};
 use stillgreen_worktree::Depth;
 
-use crate::{Ledger, Result, RunState, now};
+use crate::{Kind, Ledger, Result, RunState, no_receipt, now};
 
 impl Ledger {
     /// Completes the Run if, with every file hashed afresh, its report is `passed`. Either way it
@@ -23,5 +23,18 @@ impl Ledger {
             }
             Ok(report)
         })
+    }
+
+    /// Like [`Ledger::finish`], where a denial is an error that gives its reason.
+    pub fn finish_or_refuse(&self, id: &Id) -> Result<LiveReport> {
+        let why = match self.finish(id)? {
+            Some(report) if report.verified() => return Ok(report),
+            Some(report) => {
+                let account = self.account(&self.run(id)?, report)?;
+                format!("the report is {}: {}", account.report.status, account.headline)
+            }
+            None => no_receipt(id).to_string(),
+        };
+        Err(Kind::Precondition.because(format!("finish denied: {why}")))
     }
 }

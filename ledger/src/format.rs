@@ -1,9 +1,9 @@
 //! Installs, migrates and checks the schema.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use stillgreen_protocol::printable;
-use stillgreen_sql::Schema;
+use stillgreen_sql::{Schema, SchemaObject};
 
 use crate::{Error, Kind, Ledger, Result};
 
@@ -93,7 +93,7 @@ impl Ledger {
                 .because(format!("a ledger must be UTF-8, and this is {encoding}")));
         }
         let stored = self.stored_schema()?;
-        let is_current = |name: &str, sql: &str| stored.get(name).is_some_and(|it| it.2 == sql);
+        let is_current = |name: &str, sql: &str| stored.get(name).is_some_and(|it| it == sql);
         // Dropping a view takes its triggers along, so those are all made anew.
         for object in schema.objects.iter().filter(|it| it.kind != "table") {
             if object.kind != "index" || !is_current(&object.name, &object.sql) {
@@ -107,35 +107,36 @@ impl Ledger {
         insert!(self, "ledger_formats", version = schema.format)
     }
 
-    /// The kind, the table and the SQL of each object, by name.
-    fn stored_schema(&self) -> Result<HashMap<String, (String, String, String)>> {
-        let query =
-            "SELECT name, type, lower(tbl_name), sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
-        let objects = self.all::<(String, String, String, String)>(query, &[])?;
-        Ok(objects.into_iter().map(|(name, kind, table, sql)| (name, (kind, table, sql))).collect())
+    /// The SQL of each object, by name.
+    fn stored_schema(&self) -> Result<HashMap<String, String>> {
+        let query = "SELECT name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
+        Ok(self.all::<(String, String)>(query, &[])?.into_iter().collect())
     }
 
     /// Other people's tables, views and indexes are let be, but not their triggers on ours.
     pub(crate) fn schema_faults(&self, schema: &Schema) -> Result<Vec<String>> {
-        let mut stored = self.stored_schema()?;
+        let mut unseen: BTreeMap<&[u8], &SchemaObject> =
+            schema.objects.iter().map(|it| (it.name.as_bytes(), it)).collect();
+        let is_ours = |table: &[u8]| {
+            schema.objects.iter().any(|it| it.name.as_bytes().eq_ignore_ascii_case(table))
+        };
         let mut faults = Vec::new();
-        for object in &schema.objects {
-            match stored.remove(&object.name) {
-                Some((_, _, sql)) if sql == object.sql => {}
-                Some(_) => {
-                    faults.push(format!("the {} {} has been altered", object.kind, object.name))
+        let query =
+            "SELECT name, type, tbl_name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
+        self.each(query, &[], |row| {
+            match unseen.remove(row[0].bytes()?) {
+                Some(it) if row[3] != (&it.sql).into() => {
+                    faults.push(format!("the {} {} has been altered", it.kind, it.name))
                 }
-                None => faults.push(format!("the {} {} is missing", object.kind, object.name)),
+                None if row[1] == "trigger".into() && is_ours(row[2].bytes()?) => {
+                    let [name, table] = [row[0].text()?, row[2].text()?].map(printable);
+                    faults.push(format!("the trigger {name} on {table} is not stillgreen's"));
+                }
+                _ => {}
             }
-        }
-        for (name, (kind, table, _)) in stored {
-            if kind == "trigger" && schema.objects.iter().any(|object| object.name == table) {
-                faults.push(format!(
-                    "the trigger {} on {table} is not stillgreen's",
-                    printable(&name)
-                ));
-            }
-        }
+            Ok(())
+        })?;
+        faults.extend(unseen.values().map(|it| format!("the {} {} is missing", it.kind, it.name)));
         Ok(faults)
     }
 }

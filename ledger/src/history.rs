@@ -82,6 +82,11 @@ impl Ledger {
         self.run_ids_matching(filter, after, limit)?.iter().map(|(_, id)| self.run(id)).collect()
     }
 
+    /// The Runs of one Workspace, or of all, oldest first.
+    pub fn runs_of(&self, workspace_id: Option<Id>) -> Result<Vec<Run>> {
+        self.runs_matching(&Filter { workspace_id, ..Filter::default() }, 0, i64::MAX)
+    }
+
     fn cursor(&self, filter: &Filter) -> Result<Option<(i64, Id)>> {
         let Some(id) = &filter.after else { return Ok(None) };
         let query = "SELECT rowid, run_id FROM standard_code_deliveries WHERE id = ?1 AND run_id = coalesce(?2, run_id)";

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{Check, Command, Digest, Id, JobState, Stream, Time};
 use stillgreen_sql::template;
-use stillgreen_worktree::{Depth, Guard, RepoPath};
+use stillgreen_worktree::{Depth, Guard, RepoPath, join};
 use utoipa::ToSchema;
 
 use crate::{CheckpointRow, Kind, Ledger, Output, Result, Workbench, environment_secrets, now};
@@ -196,10 +196,7 @@ impl Workbench<'_> {
         self.settle(|bench| {
             bench.observe(Depth::Cached)?;
 let (root, survey) = (bench.run.root(), bench.last_survey());
-let (before, guard) = std::thread::scope(|scope| {
-    let guard = scope.spawn(|| Guard::new(root, survey, &rewritable));
-    (bench.checkpoint_last_survey(), guard.join().expect("watching does not panic"))
-});
+let (before, guard) = join(|| bench.checkpoint_last_survey(), || Guard::new(root, survey, &rewritable));
 let before = before?;
 let (ledger, run) = (bench.ledger, &bench.run);
             ledger.write(|| {

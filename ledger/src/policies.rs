@@ -3,11 +3,10 @@
 use std::{fs::File, io::Read};
 
 use serde::{Deserialize, Serialize};
-use stillgreen_protocol::{
-    Check, CommitId, Digest, Id, POLICY_FILE, Policy, printable, redact::Secrets, words,
-};
+use stillgreen_protocol::{Check, CommitId, Digest, Id, POLICY_FILE, Policy, printable, words};
 use stillgreen_worktree::Repository;
 
+use crate::environment_secrets;
 use crate::{Error, Kind, Ledger, Result, workspace_id};
 
 #[derive(Clone, Debug, Default)]
@@ -72,19 +71,6 @@ impl PolicyState {
         });
         checks.collect()
     }
-}
-
-/// The secrets in this process's environment, which its jobs inherit.
-pub fn environment_secrets() -> &'static Secrets {
-    static SECRETS: std::sync::LazyLock<Secrets> = std::sync::LazyLock::new(|| {
-        let variables: Vec<_> = std::env::vars_os().collect();
-        Secrets::of_environment(
-            variables
-                .iter()
-                .map(|(name, value)| (name.as_encoded_bytes(), value.as_encoded_bytes())),
-        )
-    });
-    &SECRETS
 }
 
 impl Ledger {

@@ -9,8 +9,9 @@ use stillgreen_sql::{Value, template};
 use stillgreen_worktree::Depth;
 
 use crate::{
-    Error, Kind, Ledger, Result, Run, now,
-    runs::{BACKEND, backend_generation},
+    Error, Kind, Ledger, Result, Run,
+    bindings::{BACKEND, backend_generation},
+    now,
 };
 
 impl Ledger {
@@ -29,16 +30,6 @@ impl Ledger {
     pub fn standing_of(&self, receipt: &Id) -> Result<Option<Standing>> {
         static QUERY: LazyLock<String> = LazyLock::new(|| standing_query("receipt.id = ?"));
         self.read_standing(&QUERY, receipt)
-    }
-
-    /// The patch of the Run's latest receipt, rendered again from its final checkpoint.
-    pub fn patch(&self, run: &Run) -> Result<Vec<u8>> {
-        let standing = self.standing(&run.id)?.ok_or_else(|| no_receipt(&run.id))?;
-        let contents =
-            self.contents(&self.checkpoint(&run.id, &standing.receipt().final_checkpoint.id)?)?;
-        let mut patch = Vec::new();
-        contents.write_patch(&self.repository_of(run)?, self, &mut patch)?;
-        Ok(patch)
     }
 
     fn read_standing(&self, query: &str, key: &Id) -> Result<Option<Standing>> {
@@ -69,9 +60,8 @@ impl Ledger {
 }
 
 fn standing_query(condition: &str) -> String {
-    include_str!("../queries/standing.sql")
-        .replace("{binding}", &template::binding())
-        .replace("{condition}", condition)
+    let blanks = [("binding", template::binding()), ("condition", condition)];
+    template::fill(include_str!("../queries/standing.sql"), &blanks)
 }
 
 pub(crate) fn damaged_receipt(id: &str, why: &str) -> Error {

@@ -40,9 +40,31 @@ impl Workbench<'_> {
         destination: &Destination,
         expected: Option<&Id>,
     ) -> Result<Restoration> {
+        expected.map(|id| self.ledger.checkpoint(&self.run.id, id)).transpose()?;
+        self.restore_from(expected, destination, |_| expected.is_some())
+    }
+
+    /// For a caller who has agreed beforehand. `preview` sees what is about to be done.
+    pub fn restore_at_once(
+        &mut self,
+        destination: &Destination,
+        preview: impl FnOnce(&Restoration),
+    ) -> Result<Restoration> {
+        self.restore_from(None, destination, |it| {
+            preview(it);
+            true
+        })
+    }
+
+    fn restore_from(
+        &mut self,
+        expected: Option<&Id>,
+        destination: &Destination,
+        is_confirmed: impl FnOnce(&Restoration) -> bool,
+    ) -> Result<Restoration> {
         let lock = File::open(self.run.root())?;
         lock.try_lock().map_err(|_| stillgreen_worktree::Error::Busy)?;
-        expected.map(|id| self.ledger.checkpoint(&self.run.id, id)).transpose()?;
+
         let (ledger, present) = (self.ledger, self.checkpoint(Depth::Fresh)?);
         if let Some(expected) = expected.filter(|it| **it != present.id) {
             return Err(Kind::Conflict
@@ -56,7 +78,7 @@ impl Workbench<'_> {
         let contents = ledger.contents(&target)?;
         let plan = Restore::plan(self.run.root(), &ledger.contents(&present)?, &contents, ledger)?;
         let restoration = Restoration {
-            applied: expected.is_some(),
+            applied: false,
             files: plan.changes.iter().map(ChangedSince::from).collect(),
             index_changes: plan.index_changes(),
             cautions: plan.cautions(),
@@ -64,7 +86,7 @@ impl Workbench<'_> {
             current_checkpoint_id: present.id,
             target_checkpoint_id: target.id,
         };
-        if !restoration.applied {
+        if !is_confirmed(&restoration) {
             return Ok(restoration);
         }
 
@@ -94,7 +116,7 @@ impl Workbench<'_> {
             run_id = &self.run.id,
             checkpoint_id = &after.id
         )?;
-        Ok(restoration)
+        Ok(Restoration { applied: true, ..restoration })
     }
 
     fn resolve(&self, destination: &Destination) -> Result<(RestoreKind, Id)> {

@@ -10,9 +10,9 @@ use serde::{
 };
 use stillgreen_sql::Value;
 
-use crate::{Kind, Result};
+use crate::{Kind, Result, db::Names};
 
-pub(crate) fn read<T: DeserializeOwned>(names: &[String], values: &[Value]) -> Result<T> {
+pub(crate) fn read<T: DeserializeOwned>(names: Names, values: &[Value]) -> Result<T> {
     let row = match values {
         [only] => T::deserialize(Cell(only)),
         _ => T::deserialize(Row { names, values }),
@@ -24,16 +24,16 @@ pub(crate) fn read<T: DeserializeOwned>(names: &[String], values: &[Value]) -> R
     })
 }
 
-struct Row<'a> {
-    names: &'a [String],
+struct Row<'a, 'n> {
+    names: Names<'n>,
     values: &'a [Value<'a>],
 }
 
-impl<'de> Deserializer<'de> for Row<'de> {
+impl<'de> Deserializer<'de> for Row<'de, '_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let cells = self.names.iter().map(String::as_str).zip(self.values.iter().map(Cell));
+        let cells = (0..self.values.len()).map(self.names).zip(self.values.iter().map(Cell));
         visitor.visit_map(MapDeserializer::new(cells))
     }
 

@@ -1,24 +1,14 @@
-//! Runs, and the rules that each is under.
+//! Starts, finds and abandons Runs.
 
-use std::{
-    env::consts::{ARCH, OS},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{CommitId, Digest, Freshness, Id, Time, printable, words};
 use stillgreen_worktree::{Observer, Repository, root_fingerprint};
 use utoipa::ToSchema;
 
+use crate::bindings::{BACKEND, backend_generation};
 use crate::{Kind, Ledger, PolicySource, Result, new_id};
-
-pub(crate) const BACKEND: &str = "local";
-/// Rises when the runner's rules change so that its earlier jobs should no longer count.
-const RUNNER_RULES: &str = "1";
-
-pub(crate) fn backend_generation() -> Digest {
-    Digest::of_joined(&["stillgreen-backend.v1", OS, ARCH, RUNNER_RULES])
-}
 
 /// A Workspace is known by its path, so that making it anew does not wipe its accepted policies.
 pub fn workspace_id(repository: &Repository) -> Id {
@@ -82,18 +72,6 @@ pub struct NewRun {
     pub policy: PolicySource,
 }
 
-/// One step in the life of a Run.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Event {
-    pub sequence: i64,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub source: String,
-    pub subject_id: String,
-    pub created_at: Time,
-    pub chain_sha256: Digest,
-}
-
 impl Run {
     pub fn root(&self) -> &Path {
         Path::new(&self.root)
@@ -118,12 +96,6 @@ impl Ledger {
     pub fn latest_run(&self, root: &Path) -> Result<Option<Run>> {
         let query = "SELECT * FROM run_states WHERE root = ? ORDER BY run_number DESC LIMIT 1";
         self.first(query, values![root.to_str()])
-    }
-
-    pub fn events(&self, run: &Id, after: i64, limit: i64) -> Result<Vec<Event>> {
-        let query =
-            "SELECT * FROM run_events WHERE run_id = ? AND sequence > ? ORDER BY sequence LIMIT ?";
-        self.all(query, values![run, after, limit])
     }
 
     pub fn observer(&self, run: &Run) -> Observer {
@@ -203,39 +175,6 @@ impl Ledger {
                 backend_generation_sha256 = backend_generation(),
             )?;
             self.run(&id)
-        })
-    }
-
-    /// Declares that the worktree was changed, so that no earlier job or receipt counts.
-    pub fn mutate(&self, run: &Id) -> Result<Run> {
-        self.rebind(run, |run| run.mutation_epoch += 1)
-    }
-
-    /// Puts an open Run under new rules, unless `change` leaves them as they are.
-    pub(crate) fn rebind(&self, id: &Id, change: impl FnOnce(&mut Run)) -> Result<Run> {
-        fn rules(run: &Run) -> (&CommitId, Digest, i64, Digest) {
-            (&run.base_commit, run.policy_sha256, run.mutation_epoch, run.backend_generation_sha256)
-        }
-        self.write(|| {
-            let old = self.run(id)?;
-            old.require_open()?;
-            let mut new = Run { backend_generation_sha256: backend_generation(), ..old.clone() };
-            change(&mut new);
-            if rules(&new) == rules(&old) {
-                return Ok(old);
-            }
-            self.execute(
-                include_str!("../queries/rebind.sql"),
-                values![
-                    id,
-                    &new.base_commit,
-                    new.upstream_commit.as_ref(),
-                    new.policy_sha256,
-                    new.mutation_epoch,
-                    new.backend_generation_sha256
-                ],
-            )?;
-            self.run(id)
         })
     }
 

@@ -64,8 +64,10 @@ impl Ledger {
 }
 
 impl Timeline {
-    pub fn was_cut_short(&self) -> bool {
-        self.restores.last().is_some_and(|it| it.checkpoint_after_id.is_none())
+    /// What to do, if the last restore was cut short.
+    pub fn caution(&self) -> Option<&'static str> {
+        let unfinished = self.restores.last().filter(|it| it.checkpoint_after_id.is_none());
+        unfinished.and(Some("a restore was cut short: `stillgreen checkpoint redo` finishes it, and `undo` goes back"))
     }
 
     /// Where undo and redo lead from the latest checkpoint. As in an editor, every change is a step

@@ -6,7 +6,7 @@ use stillgreen_protocol::{Id, Policy};
 use stillgreen_worktree::{Depth, Observer, Repository, Survey};
 
 use crate::{
-    Kind, Ledger, PolicySource, Result, Run, checkpoints::Snapshot, runs::backend_generation,
+    Kind, Ledger, PolicySource, Result, Run, bindings::backend_generation, checkpoints::Snapshot,
 };
 
 /// How often an operation starts over when the worktree changes under it.

@@ -1,6 +1,6 @@
 //! The one spelling of a receipt, and what that allows without parsing.
 
-use std::ops::Range;
+use std::{fmt::Write, ops::Range};
 
 use memchr::memmem;
 use serde::{Serialize, de::DeserializeOwned};
@@ -11,36 +11,40 @@ const DIGEST_KEY: &[u8] = b",\"receipt_sha256\":\"";
 
 /// Compact JSON with `<`, `>`, `&`, U+2028 and U+2029 escaped. They can occur only inside strings.
 pub(crate) fn to_bytes(value: &impl Serialize) -> String {
-    let mut bytes = Vec::with_capacity(8192);
-    serde_json::to_writer(&mut bytes, value).expect("protocol types have string keys");
-    let mut json = String::from_utf8(bytes).expect("JSON is UTF-8");
-    for (raw, escaped) in [
-        ('<', "\\u003c"),
-        ('>', "\\u003e"),
-        ('&', "\\u0026"),
-        ('\u{2028}', "\\u2028"),
-        ('\u{2029}', "\\u2029"),
-    ] {
-        if memmem::find(json.as_bytes(), raw.encode_utf8(&mut [0; 4]).as_bytes()).is_some() {
-            json = json.replace(raw, escaped);
-        }
+    let mut bytes = Vec::with_capacity(12 << 10);
+    sonic_rs::to_writer(&mut bytes, value).expect("protocol types have string keys");
+    let json = String::from_utf8(bytes).expect("JSON is UTF-8");
+    let mut escaped = String::with_capacity(json.len() + 1024);
+    let mut done = 0;
+    for at in memchr::memchr3_iter(b'<', b'>', b'&', json.as_bytes()) {
+        escaped += &json[done..at];
+        let _ = write!(escaped, "\\u{:04x}", json.as_bytes()[at]);
+        done = at + 1;
     }
-    json
+    escaped += &json[done..];
+    match escaped.is_ascii() {
+        true => escaped,
+        false => escaped.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029"),
+    }
 }
 
 /// Parses JSON. An error names the field that is wrong.
 pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, Invalid> {
     let json = str::from_utf8(json).map_err(|error| Invalid(format!("not UTF-8: {error}")))?;
-    serde_json::from_str(json).map_err(|error| {
-        // Tracking the path is slow, so only a refusal pays for it.
-        let mut input = serde_json::Deserializer::from_str(json);
-        let message = match serde_path_to_error::deserialize::<_, T>(&mut input) {
-            _ if !error.is_data() => format!("malformed JSON: {error}"),
-            Err(located) => located.to_string(),
-            Ok(_) => error.to_string(),
-        };
+    sonic_rs::from_str(json).map_err(|error| {
+        let message = explain::<T>(json).unwrap_or_else(|| error.to_string());
         Invalid(crate::printable(&message.chars().take(400).collect::<String>()))
     })
+}
+
+/// Tracking the path is slow, so only a refusal pays for it.
+fn explain<T: DeserializeOwned>(json: &str) -> Option<String> {
+    let mut input = serde_json::Deserializer::from_str(json);
+    match serde_path_to_error::deserialize::<_, T>(&mut input) {
+        Err(located) if located.inner().is_data() => Some(located.to_string()),
+        Err(located) => Some(format!("malformed JSON: {}", located.inner())),
+        Ok(_) => input.end().err().map(|error| format!("malformed JSON: {error}")),
+    }
 }
 
 /// Where the digest's hex digits are. A quote inside a string is escaped, so no value can

@@ -20,6 +20,9 @@ pub fn query_value(text: &str) -> String {
 
 /// No link may hold two dots in a row, though a file name may.
 fn link(target: &str) -> Result<Link, Invalid> {
+    if !target.contains("..") {
+        return target.parse();
+    }
     let mut escaped = String::with_capacity(target.len());
     let mut previous = '/';
     for character in target.chars() {
@@ -35,7 +38,7 @@ fn link(target: &str) -> Result<Link, Invalid> {
 impl Links {
     pub fn new(run: &Id, checkpoint: &Id) -> Result<Self, Invalid> {
         let run = format!("/api/v1/runs/{}", segment(run));
-        let timeline = |rest: &str| link(&format!("{run}/workspace-checkpoints{rest}"));
+        let timeline = |rest: &str| link(&[&run, "/workspace-checkpoints", rest].concat());
         Ok(Self {
             report: link(&format!("{run}/standard-code-delivery"))?,
             checkpoint: timeline(&format!("?checkpoint_id={}", query_value(checkpoint)))?,

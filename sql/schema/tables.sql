@@ -164,14 +164,14 @@ CREATE TABLE standard_code_deliveries (
   UNIQUE (run_id, event_sequence)
 ) STRICT;
 
--- What a commit of the final checkpoint would hold, or why that cannot be said.
+-- What a commit of a receipt's final checkpoint would hold, or why that cannot be said. Its event
+-- comes right after the receipt's, which is how the view receipt_trees finds it.
 CREATE TABLE tested_trees (
   receipt_id TEXT NOT NULL,
   run_id TEXT NOT NULL,
   tested_tree TEXT,
   obstacle TEXT,
-  created_at TEXT NOT NULL,
-  UNIQUE (receipt_id)
+  created_at TEXT NOT NULL
 ) STRICT;
 
 -- Stored before a restore writes anything. One without an ending was cut short.

@@ -49,6 +49,14 @@ SELECT run_id, sequence, type, source, subject_id, created_at, position, chain_s
 FROM events
 WHERE run_id IS NOT NULL;
 
+CREATE VIEW receipt_trees AS
+SELECT receipt.id AS receipt_id, tree.tested_tree, tree.obstacle
+FROM standard_code_deliveries AS receipt
+LEFT JOIN events AS next
+  ON next.run_id = receipt.run_id AND next.sequence = receipt.event_sequence + 1
+  AND +next.type = 'standard_code.tree_noted'
+LEFT JOIN tested_trees AS tree ON tree.rowid = next.fact_row;
+
 -- Each Run, under its present rules.
 CREATE VIEW run_states AS
 SELECT

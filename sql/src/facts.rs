@@ -18,7 +18,7 @@ pub struct Fact {
     pub columns: Vec<&'static str>,
 }
 
-const RECEIPTS: &str = "standard_code_deliveries";
+pub const RECEIPTS: &str = "standard_code_deliveries";
 
 const EVENTS: &[[&str; 4]] = &[
     // Table, event type, source, subject.

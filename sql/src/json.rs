@@ -11,29 +11,37 @@ pub(crate) fn object(arguments: &[Value]) -> Result<Value<'static>, Invalid> {
     let (pairs, []) = arguments.as_chunks() else {
         return Err(Invalid("expected keys and values in pairs".into()));
     };
-    let mut json = Vec::with_capacity(1024);
+    let size: usize = arguments.iter().map(|it| it.length() + 8).sum();
+    let mut json = Vec::with_capacity(size);
     json.push(b'{');
     for (at, [key, value]) in pairs.iter().enumerate() {
-        let key = key.text()?;
-        let (name, kind) = key.split_once(':').unwrap_or((key, ""));
-        if at > 0 {
-            json.push(b',');
-        }
-        write(&mut json, &name);
-        json.push(b':');
-        let in_key = |broken| Invalid(format!("{}: {broken}", Value::from(name)));
-        match (kind, value) {
-            ("list", Value::Null) => json.extend(b"[]"),
-            (_, Value::Null) => json.extend(b"null"),
-            ("list", _) => json.extend([b"[", value.bytes().map_err(in_key)?, b"]"].concat()),
-            ("json", _) => json.extend(value.bytes().map_err(in_key)?),
-            ("bool", _) => write(&mut json, &(value.integer().map_err(in_key)? != 0)),
-            (_, Value::Integer(number)) => write(&mut json, number),
-            (_, _) => write(&mut json, &value.text().map_err(in_key)?),
-        }
+        let key = key.bytes()?;
+        let (name, kind) = match key.split_last_chunk::<5>() {
+            Some((name, [b':', kind @ ..])) => (name, &kind[..]),
+            _ => (key, &[][..]),
+        };
+        json.extend_from_slice(if at > 0 { b",\"" } else { b"\"" });
+        // The keys are the schema's own, and need no escaping.
+        json.extend_from_slice(name);
+        json.extend_from_slice(b"\":");
+        write_value(&mut json, kind, value)
+            .map_err(|broken| Invalid(format!("{}: {broken}", Value::Text(name.into()))))?;
     }
     json.push(b'}');
     Ok(Value::Text(json.into()))
+}
+
+fn write_value(json: &mut Vec<u8>, kind: &[u8], value: &Value) -> Result<(), Invalid> {
+    match (kind, value) {
+        (b"list", Value::Null) => json.extend(b"[]"),
+        (_, Value::Null) => json.extend(b"null"),
+        (b"list", _) => [b"[", value.bytes()?, b"]"].iter().for_each(|it| json.extend(*it)),
+        (b"json", _) => json.extend(value.bytes()?),
+        (b"bool", _) => write(json, &(value.integer()? != 0)),
+        (_, Value::Integer(number)) => write(json, number),
+        (_, _) => write(json, &value.text()?),
+    }
+    Ok(())
 }
 
 fn write(json: &mut Vec<u8>, value: &impl serde::Serialize) {

@@ -13,7 +13,7 @@ mod tables;
 pub mod template;
 mod value;
 
-pub use facts::{FACTS, Fact, chain};
+pub use facts::{FACTS, Fact, RECEIPTS, chain};
 pub use functions::{FUNCTIONS, Function};
 pub use receipts::{align, parsed_receipt, receipt_column};
 pub use schema::{Schema, SchemaObject};

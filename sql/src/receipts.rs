@@ -71,7 +71,7 @@ pub fn receipt_column<'a>(receipt: &'a Receipt, column: &str) -> Result<Value<'a
         "created_at" => receipt.created_at.into(),
         "job_ids_json" => {
             let ids: Vec<&str> = receipt.verifications.iter().map(|job| &*job.job_id).collect();
-            serde_json::json!(ids).to_string().into()
+            serde_json::to_string(&ids).expect("they are strings").into()
         }
         _ => return Err(Invalid(format!("a receipt has no column {}", Value::from(column)))),
     })

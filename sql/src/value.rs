@@ -29,6 +29,14 @@ impl Value<'_> {
         }
     }
 
+    /// In bytes; 0 for NULL and for a number.
+    pub(crate) fn length(&self) -> usize {
+        match self {
+            Self::Text(bytes) | Self::Blob(bytes) => bytes.len(),
+            _ => 0,
+        }
+    }
+
     pub fn integer(&self) -> Result<i64, Invalid> {
         match self {
             Self::Integer(number) => Ok(*number),

@@ -114,6 +114,7 @@ impl Project {
             .env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()))
             .env("HOME", self.sandbox.path())
             .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("TMPDIR", self.sandbox.path())
             .env("STILLGREEN_HOME", self.outside(self.home))
             .stdin(Stdio::null());
         command

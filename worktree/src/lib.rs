@@ -27,6 +27,7 @@ pub use guard::{Guard, touched_since};
 pub use linux::root_fingerprint;
 pub use observer::{Depth, Observer};
 pub use outgoing::{Outgoing, Remote};
+pub use parallel::join;
 pub use path::RepoPath;
 pub use survey::Survey;
 pub use watcher::{Watched, Watcher};

@@ -9,6 +9,7 @@ use std::{
 
 pub(crate) use inotify::{EventMask, WatchDescriptor, WatchMask};
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, StatxFlags};
+use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
 use stillgreen_protocol::{Digest, Hasher};
 
 use crate::{Error, Result};
@@ -68,6 +69,27 @@ pub(crate) fn is_local(path: &Path) -> bool {
 pub(crate) fn watch_budget() -> usize {
     let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
     limit.ok().and_then(|text| text.trim().parse::<usize>().ok()).unwrap_or(0) / 2
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Core(usize);
+
+impl Core {
+    pub(crate) fn current() -> Self {
+        Self(sched_getcpu())
+    }
+
+    /// Moves the calling thread off this core, if it is on it and may use another. It is not pinned.
+    pub(crate) fn leave(self) {
+        if Self::current() == self
+            && let Ok(allowed) = sched_getaffinity(None)
+        {
+            let mut others = allowed;
+            others.unset(self.0);
+            let _ =
+                sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
+        }
+    }
 }
 
 pub(crate) struct Event {

@@ -130,31 +130,4 @@ impl Repository {
             .flat_map(|it| [format!("remote.{it}.pushurl"), format!("remote.{it}.url")])
             .find_map(setting))
     }
-
-    /// The short name of the current branch, unless HEAD is detached.
-    pub fn branch(&self) -> Result<Option<String>> {
-        Ok(self.head_ref()?.and_then(|it| Some(it.strip_prefix("refs/heads/")?.to_owned())))
-    }
-
-    pub fn is_branch_name(&self, name: &str) -> Result<bool> {
-        let is_plain =
-            !name.starts_with('-') && name.len() <= 200 && !name.contains(char::is_control);
-        Ok(is_plain
-            && self.git(&["check-ref-format", &format!("refs/heads/{name}")]).answer()?.is_some())
-    }
-
-    /// The full names of a remote's branches that are known to have a commit.
-    pub fn remote_branches_with(&self, commit: &CommitId, remote: &str) -> Result<Vec<String>> {
-        let (format, prefix) = (
-            "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)",
-            format!("refs/remotes/{remote}/"),
-        );
-        let output =
-            self.git(&["for-each-ref", format, "--contains", commit, "refs/remotes/"]).output()?;
-        Ok(String::from_utf8_lossy(&output)
-            .lines()
-            .filter_map(|it| it.strip_prefix(&prefix))
-            .map(|it| format!("refs/heads/{it}"))
-            .collect())
-    }
 }

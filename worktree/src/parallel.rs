@@ -1,9 +1,24 @@
-use std::thread;
+//! Threads that end with their call. A pool would outlive the SQLite extension when its host
+//! unloads it or forks.
+
+use std::{
+    panic::resume_unwind,
+    thread::{self, Scope, ScopedJoinHandle},
+};
 
 use parking_lot::Mutex;
 
-/// Maps `items` on up to `threads` threads, in no particular order. The threads end with the
-/// call: a pool would outlive the SQLite extension when its host unloads it or forks.
+use crate::linux::Core;
+
+/// Does `here` on this thread and `beside` on another, at the same time.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let beside = spawn(scope, beside);
+        (here(), wait_for(beside))
+    })
+}
+
+/// Maps `items` on up to `threads` threads, in no particular order.
 pub(crate) fn map<T: Send, R: Send>(
     items: impl Iterator<Item = T> + Send,
     threads: usize,
@@ -16,11 +31,28 @@ pub(crate) fn map<T: Send, R: Send>(
     let items = Mutex::new(items);
     let worker = || std::iter::from_fn(|| items.lock().next()).map(&work).collect::<Vec<R>>();
     thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+        let helpers: Vec<_> = (1..threads).map(|_| spawn(scope, worker)).collect();
         let mut results = worker();
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
+        results.extend(helpers.into_iter().flat_map(wait_for));
         results
     })
+}
+
+/// The kernel may start a thread on its parent's core, and take longer to part the two than the
+/// whole job takes. So the thread is let run at once, and moves itself.
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> ScopedJoinHandle<'scope, T> {
+    let parents = Core::current();
+    let helper = scope.spawn(move || {
+        parents.leave();
+        work()
+    });
+    thread::yield_now();
+    helper
+}
+
+fn wait_for<T>(helper: ScopedJoinHandle<T>) -> T {
+    helper.join().unwrap_or_else(|panic| resume_unwind(panic))
 }

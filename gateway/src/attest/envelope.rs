@@ -14,7 +14,7 @@ use stillgreen_protocol::{Digest, Invalid, publication::object_digest};
 
 use crate::{
     Home,
-    home::{read_private, unreadable},
+    files::{read_private, unreadable},
 };
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";

@@ -7,14 +7,11 @@ use serde_json::json;
 use stillgreen_ledger::{Kind, Result};
 use stillgreen_protocol::{Invalid, MAX_RECEIPT_BYTES, Status, parse_json, printable};
 
-use super::{
-    Answer, Context,
-    run::Which,
-    terminal::{in_colour_of, progress},
-};
+use super::terminal::{READING, with_progress};
+use super::{Answer, Context, run::Which, terminal::in_colour_of};
 use crate::{
     attest::{Claim, Envelope, PublicKey, SigningKey, statement},
-    home::unreadable,
+    files::unreadable,
 };
 
 #[derive(clap::Args)]
@@ -39,6 +36,7 @@ struct Signer {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Print the public key
     Key(Signer),
@@ -70,7 +68,7 @@ impl Attest {
                         context.ledger()?.attestable_commit(&context.repository()?, revision)?
                     }
                     None => context.run(self.which.run.as_ref()).and_then(|(ledger, run)| {
-                        (progress("Reading the worktree"), ledger.attestable_report(&run)).1
+                        with_progress(READING, || ledger.attestable_report(&run))
                     })?,
                 };
                 let key = SigningKey::load(&context.home, self.signer.key.as_deref())?;

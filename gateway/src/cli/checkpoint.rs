@@ -1,11 +1,13 @@
 use std::collections::HashMap;
 
 use stillgreen_ledger::{
-    Destination, Kind, PolicySource, Restoration, Result, Run, Timeline, workspace_id,
+    Destination, Kind, PolicySource, Restoration, Result, Timeline, workspace_id,
 };
-use stillgreen_protocol::{Id, printable};
+use stillgreen_protocol::Id;
 use stillgreen_worktree::Depth;
 
+use super::run::show_started;
+use super::terminal::{READING, with_progress};
 use super::{
     Answer, Context, consent,
     report::at_most,
@@ -14,6 +16,7 @@ use super::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// List a Run's checkpoints, oldest first
     List(Which),
@@ -66,11 +69,8 @@ impl Command {
             Self::Create => {
                 let (repository, ledger) = (context.repository()?, context.home.ledger()?);
                 let run = ledger.find_or_start_run(&repository, &PolicySource::Worktree)?;
-                let checkpoint = (
-                    progress("Reading the worktree"),
-                    ledger.workbench(&run.id)?.checkpoint(Depth::Fresh)?,
-                )
-                    .1;
+                let checkpoint =
+                    with_progress(READING, || ledger.workbench(&run.id)?.checkpoint(Depth::Fresh))?;
                 if !checkpoint.incomplete_reason_sha256.is_empty() {
                     at_most(
                         ledger.contents(&checkpoint)?.gaps.iter().map(ToString::to_string),
@@ -100,8 +100,9 @@ impl Command {
                 at_most(changes.iter().map(|it| it.path.to_string()), "files")
                     .for_each(|it| note!("{it}"));
                 confirmation.require("Fork?")?;
-                let fork =
-                    (progress("Forking"), ledger.fork(&checkpoint, &context.home.drydocks()?)?).1;
+                let fork = with_progress("Forking", || {
+                    ledger.fork(&checkpoint, &context.home.drydocks()?)
+                })?;
                 fork.left_out.iter().for_each(|path| {
                     note!("left out: {path} is a repository of its own, or was not stored")
                 });
@@ -109,23 +110,6 @@ impl Command {
             }
         }
     }
-}
-
-/// Prints the Run's id, and where its worktree is if it has its own.
-pub(super) fn show_started(context: &Context, run: &Run) -> Result<Answer> {
-    let mut json = serde_json::json!(run);
-    json["root"] = run.root.clone().into();
-    context.show(&json, |_| {
-        say!("{}", run.id);
-        if let Some(branch) = &run.drydock_branch {
-            note!(
-                "{} cd {} {}",
-                bold("next:"),
-                printable(&run.root),
-                dim(format!("# on the branch {branch}"))
-            );
-        }
-    })
 }
 
 fn restore(
@@ -143,12 +127,16 @@ fn restore(
         _ => context.run(None)?.1,
     };
     let mut bench = ledger.workbench(&run.id)?;
-    let preview = (progress("Reading the worktree"), bench.restore(&destination, None)?).1;
-    describe(&preview);
-    confirmation.require("Restore?")?;
-    let restored =
-        (progress("Restoring"), bench.restore(&destination, Some(&preview.current_checkpoint_id))?)
-            .1;
+    let restored = if confirmation.yes {
+        let bar = progress("Restoring");
+        bench.restore_at_once(&destination, |it| bar.suspend(|| describe(it)))?
+    } else {
+        let preview = with_progress(READING, || bench.restore(&destination, None))?;
+        describe(&preview);
+        confirmation.require("Restore?")?;
+        let expected = Some(&preview.current_checkpoint_id);
+        with_progress("Restoring", || bench.restore(&destination, expected))?
+    };
     context.show(&restored, |it| {
         say!(
             "restored {}; the state before is kept as {}",
@@ -198,9 +186,5 @@ fn list(timeline: &Timeline) {
         let when = dim(format!("{:.0}  HEAD {:.7}", checkpoint.created_at, checkpoint.head_commit));
         say!("{}", format!("{}  {when}  {}", checkpoint.id, remarks.join(", ")).trim_end());
     }
-    if timeline.was_cut_short() {
-        note!(
-            "the last restore was cut short: `stillgreen checkpoint redo` finishes it, and `undo` goes back"
-        );
-    }
+    timeline.caution().iter().for_each(|it| note!("{it}"));
 }

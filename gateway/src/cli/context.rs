@@ -56,17 +56,13 @@ impl Context {
 
     /// The Run with this id, or else this worktree's latest.
     pub(super) fn run(&self, id: Option<&Id>) -> Result<(Ledger, Run)> {
-        let root = if id.is_none() { self.root()? } else { PathBuf::new() };
-        let ledger = self.home.existing_ledger()?;
-        let run = match (id, &ledger) {
-            (Some(id), Some(ledger)) => Some(ledger.run(id)?),
-            (Some(id), None) => return Err(stillgreen_ledger::no_run(id)),
-            (None, ledger) => ledger.as_ref().map(|it| it.latest_run(&root)).transpose()?.flatten(),
-        };
         let none = || {
             Kind::NotFound.because("this worktree has no Run yet").hint("run `stillgreen verify`")
         };
-        ledger.zip(run).ok_or_else(none)
+        let Some(id) = id else { return self.home.latest_run(&self.root()?)?.ok_or_else(none) };
+        let ledger = self.home.existing_ledger()?.ok_or_else(|| stillgreen_ledger::no_run(id))?;
+        let run = ledger.run(id)?;
+        Ok((ledger, run))
     }
 
     /// Prints `value` under `--json`, and otherwise lets `for_people` say it.

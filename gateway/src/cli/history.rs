@@ -1,10 +1,11 @@
 //! `receipts` and `reports`: the bulk reads, as NDJSON, or as one array under `--json`.
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 
 use stillgreen_ledger::{Filter, Looks, Result};
 use stillgreen_protocol::{Id, Status, Time};
 
+use super::terminal::progress;
 use super::{Answer, Context};
 
 #[derive(clap::Args)]
@@ -56,6 +57,8 @@ impl Selection {
 fn print(context: &Context, pages: impl Iterator<Item = Result<Vec<u8>>>) -> Result<Answer> {
     let mut stdout = std::io::stdout().lock();
     let mut separator = "[";
+    // On a terminal, the lines themselves show progress.
+    let _shown = (!stdout.is_terminal()).then(|| progress("Reading"));
     for page in pages {
         let page = page?;
         let written = match context.json {

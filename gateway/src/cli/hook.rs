@@ -11,6 +11,7 @@ use super::{
 use crate::hooks::{self, Agent, Decision, Input, Session};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Have a coding agent sent back, or a push refused, until the checks have passed
     Install(Targets),

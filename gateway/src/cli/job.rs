@@ -4,14 +4,17 @@ use stillgreen_ledger::{Job, Kind, PolicySource, Result};
 use stillgreen_protocol::{Id, Stream, printable, printable_output};
 
 use super::{
-    Answer, Context, policy,
+    Answer, Context,
+    echo::with_runner,
+    policy,
     run::Which,
     terminal::{dim, emit},
-    verify::{AdHoc, with_runner},
+    verify::AdHoc,
 };
 use crate::{jobs, verify::Plan};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Run one check or command in this worktree's Run; exits with 1 unless it passes
     Run {

@@ -3,10 +3,15 @@
 #[macro_use]
 mod terminal;
 
+mod approve;
 mod attest;
+mod audit;
 mod checkpoint;
 mod consent;
 mod context;
+mod delivery;
+mod echo;
+mod handoff;
 mod history;
 mod hook;
 mod job;
@@ -17,6 +22,7 @@ mod report;
 mod run;
 mod serve;
 mod setup;
+mod status;
 mod token;
 mod verify;
 
@@ -69,12 +75,12 @@ enum Command {
     #[command(subcommand)]
     Checkpoint(checkpoint::Command),
     /// Print the report for the next reader
-    Handoff(report::Handoff),
+    Handoff(handoff::Handoff),
     /// Push, open a pull request or comment: as approved, with evidence, at most once
     #[command(subcommand)]
     Publish(publish::Command),
     /// Approve what is planned; needs `yes` at a terminal, or an approve token in STILLGREEN_TOKEN
-    Approve(publish::Approve),
+    Approve(approve::Approve),
     /// Print a signed in-toto attestation of the report, or check one
     Attest(attest::Attest),
     /// Print the sealed receipts, one a line
@@ -87,7 +93,7 @@ enum Command {
     #[command(subcommand)]
     Token(token::Command),
     /// Check the whole ledger, and print the head of its hash chain
-    Audit(maintenance::Audit),
+    Audit(audit::Audit),
     /// Write a consistent copy of the ledger, while it is in use
     Backup(maintenance::Backup),
     /// Delete stored output and file contents that nothing needs
@@ -144,8 +150,8 @@ fn dispatch(Cli { json, command }: Cli) -> Result<Answer> {
     let context = &Context { home: Home::locate()?, json };
     match command {
         Command::Verify(verify) => verify.run(context),
-        Command::Status => report::status(context),
-        Command::Finish => report::finish(context),
+        Command::Status => status::status(context),
+        Command::Finish => status::finish(context),
         Command::Policy(command) => command.run(context),
         Command::Run(command) => command.run(context),
         Command::Job(command) => command.run(context),

@@ -9,6 +9,7 @@ use super::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Show the checks, and whether this Workspace has accepted them
     Show(Source),

@@ -1,22 +1,24 @@
-//! `publish` and `approve`.
+//! `publish`.
 
 use std::{io::Read, path::PathBuf};
 
 use serde_json::json;
-use stillgreen_ledger::{Attempt, IntentState, Kind, Ledger, Outcome, Result, Terms};
-use stillgreen_protocol::{Digest, Status, printable, publication::TimelineProfile};
+use stillgreen_ledger::{Attempt, IntentState, Kind, Ledger, Outcome, Result};
+use stillgreen_protocol::{Digest, Status, printable};
 
+use super::terminal::with_progress;
 use super::{
     Answer, Context,
     consent::{self, Approver},
-    terminal::{bold, dim, in_colour_of, progress},
+    terminal::{bold, dim, in_colour_of},
 };
 use crate::{
-    home::unreadable,
+    files::unreadable,
     publish::{Coordinator, PlanRequest, offline, plan},
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Read the forge, store the intents, and print what would happen
     Plan {
@@ -47,24 +49,6 @@ pub(super) struct Intents {
     digests: Vec<String>,
 }
 
-#[derive(clap::Args)]
-pub(super) struct Approve {
-    #[command(flatten)]
-    intents: Intents,
-    /// Allow a comment to be edited
-    #[arg(long)]
-    correction: bool,
-    /// Accept that someone's edit of that comment in the same moment would be overwritten
-    #[arg(long)]
-    ordinary_patch: bool,
-    /// strict, or observed-comment-ref-neutralization
-    #[arg(long, value_name = "PROFILE", default_value = "strict")]
-    timeline_profile: TimelineProfile,
-    /// The forge's exact version, which the second profile needs
-    #[arg(long, value_name = "VERSION")]
-    provider_version: Option<String>,
-}
-
 impl Intents {
     fn find(&self, context: &Context, ledger: &Ledger) -> Result<Vec<Digest>> {
         match self.digests.is_empty() {
@@ -74,7 +58,7 @@ impl Intents {
     }
 
     /// Shows them, and asks an approver.
-    fn put_to_approver(
+    pub(super) fn put_to_approver(
         &self,
         context: &Context,
         ledger: &Ledger,
@@ -90,27 +74,6 @@ impl Intents {
             )
         })?;
         Ok((digests, approver))
-    }
-}
-
-impl Approve {
-    pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let Self { intents, correction, ordinary_patch, timeline_profile, provider_version } = self;
-        let (ledger, terms) = (
-            context.ledger()?,
-            Terms { correction, ordinary_patch, timeline_profile, provider_version },
-        );
-        let (digests, Approver { token }) =
-            intents.put_to_approver(context, &ledger, "Approve this?")?;
-        let approved = ledger.write(|| {
-            digests
-                .iter()
-                .map(|it| ledger.approve(*it, &terms, token.as_ref()))
-                .collect::<Result<Vec<_>>>()
-        })?;
-        context.show(&json!({"intents": approved}), |_| {
-            say!("approved\n{} run `stillgreen publish run`", bold("next:"))
-        })
     }
 }
 
@@ -140,13 +103,9 @@ impl Command {
         match self {
             Self::Plan { mut request, body_file } => {
                 request.body = body_file.map(read_body).transpose()?.or(request.body);
-                show(
-                    (
-                        progress("Reading the forge"),
-                        plan(ledger, &context.repository()?, &request)?,
-                    )
-                        .1,
-                )?;
+                show(with_progress("Reading the forge", || {
+                    plan(ledger, &context.repository()?, &request)
+                })?)?;
                 note!(
                     "{} have the user run `stillgreen approve`, then run `stillgreen publish run`",
                     bold("next:")
@@ -154,8 +113,9 @@ impl Command {
                 Ok(Answer::Yes)
             }
             Self::Run(intents) => {
-                let publication =
-                    (progress("Publishing"), coordinator.run(&intents.find(context, ledger)?)?).1;
+                let publication = with_progress("Publishing", || {
+                    coordinator.run(&intents.find(context, ledger)?)
+                })?;
                 context.show(&publication, |it| {
                     say!("{}", coloured(it.result));
                     say_attempts(ledger, &it.attempts);
@@ -164,7 +124,7 @@ impl Command {
                 Ok(publication.result.stands().into())
             }
             Self::Reconcile => {
-                let attempts = (progress("Reading the forge"), coordinator.reconcile()?).1;
+                let attempts = with_progress("Reading the forge", || coordinator.reconcile())?;
                 context.show(&json!({"attempts": attempts}), |_| {
                     say!("{} unsettled attempts were looked at", attempts.len());
                     say_attempts(ledger, &attempts);

@@ -1,95 +1,21 @@
-//! `status`, `finish` and `handoff`, and how every command prints a report.
+//! How every command prints a report.
 
-use std::{mem::ManuallyDrop, thread};
-
-use serde_json::json;
-use stillgreen_ledger::{Account, HandoffFormat, Ledger, Result, Run, no_receipt, now};
+use stillgreen_ledger::{Account, Ledger, Result, Run, no_receipt};
 use stillgreen_protocol::{LiveReport, Status, printable};
-use stillgreen_sql::Schema;
-use stillgreen_worktree::{Depth, Observer, root_fingerprint};
+use stillgreen_worktree::Depth;
 
+use super::terminal::{READING, with_progress};
 use super::{
     Answer, Context,
-    run::Which,
-    terminal::{bold, dim, emit, in_colour_of, progress},
+    terminal::{bold, dim, in_colour_of},
 };
 
 /// How many files or notes are listed before the rest are counted.
 const LISTED: usize = 10;
 
-#[derive(clap::Args)]
-pub(super) struct Handoff {
-    #[command(flatten)]
-    which: Which,
-    /// markdown; json; or review, which fits a pull-request review and has no job output
-    #[arg(long, default_value = "markdown")]
-    format: HandoffFormat,
-}
-
-impl Handoff {
-    pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let (ledger, run) = context.run(self.which.run.as_ref())?;
-        let report = ledger.live_report(&run, Depth::Cached)?.ok_or_else(|| no_receipt(&run.id))?;
-        let format = if context.json { HandoffFormat::Json } else { self.format };
-        emit(ledger.handoff(&ledger.account(&run, report)?, format).as_bytes())?;
-        Ok(Answer::Yes)
-    }
-}
-
-pub(super) fn status(context: &Context) -> Result<Answer> {
-    // Opening the ledger takes as long as a look at a small worktree, so the two overlap.
-    let root = context.root()?;
-    let fingerprint = root_fingerprint(&root)?;
-    let observer = Observer::new(root, fingerprint, Some(context.home.cache()));
-    let look = observer.is_cached().then(|| {
-        thread::spawn(move || {
-            Schema::current();
-            // Freeing the survey would only delay the exit.
-            ManuallyDrop::new(observer).finding(Depth::Cached)
-        })
-    });
-    judge(context, |ledger, run| match look.filter(|_| run.root_sha256 == fingerprint) {
-        Some(look) => Ok(ledger
-            .standing(&run.id)?
-            .map(|it| it.project(&look.join().expect("observing does not panic"), now()))),
-        None => ledger.live_report(run, Depth::Cached),
-    })
-}
-
-pub(super) fn finish(context: &Context) -> Result<Answer> {
-    let answer = judge(context, |ledger, run| ledger.finish(&run.id))?;
-    match answer {
-        Answer::Yes if context.json => {}
-        Answer::Yes => say!("{}", bold("The Run is complete.")),
-        Answer::No => note!(
-            "{} only a passed report completes a Run",
-            in_colour_of(Status::Failed, "finish denied:")
-        ),
-    }
-    Ok(answer)
-}
-
-fn judge(
-    context: &Context,
-    report: impl FnOnce(&Ledger, &Run) -> Result<Option<LiveReport>>,
-) -> Result<Answer> {
-    let root = context.root()?;
-    if let Some(ledger) = context.home.existing_ledger()?
-        && let Some(run) = ledger.latest_run(&root)?
-        && let Some(report) = (progress("Reading the worktree"), report(&ledger, &run)?).1
-    {
-        let answer = show(context, &ledger, &run, report);
-        ledger.close_at_exit();
-        return answer;
-    }
-    context.show(&json!({"status": Status::NotRun, "verified": false}), |_| {
-        say!(
-            "{} nothing has been verified in this worktree",
-            in_colour_of(Status::NotRun, "not_run:")
-        );
-        say!("{} run `stillgreen verify`", bold("next:"));
-    })?;
-    Ok(Answer::No)
+pub(super) fn live(ledger: &Ledger, run: &Run) -> Result<LiveReport> {
+    with_progress(READING, || ledger.live_report(run, Depth::Cached))?
+        .ok_or_else(|| no_receipt(&run.id))
 }
 
 /// Answers yes for `passed` alone.
@@ -102,7 +28,7 @@ pub(super) fn show(
     let answer = report.verified().into();
     match context.json {
         true => context.show_json(&report)?,
-        false => say!("{}", render(&ledger.account(run, report)?)),
+        false => say!("{}", render(&with_progress(READING, || ledger.account(run, report))?)),
     }
     Ok(answer)
 }

@@ -1,13 +1,14 @@
-use stillgreen_ledger::{Filter, NewRun, PolicySource, Result, Run, no_receipt, workspace_id};
-use stillgreen_protocol::{Declaration, Id, RecordRequest, printable};
-use stillgreen_worktree::Depth;
+use stillgreen_ledger::RunState;
+use stillgreen_ledger::{NewRun, PolicySource, Result, Run, workspace_id};
+use stillgreen_protocol::{Id, printable};
 
-use super::{
-    Answer, Context, checkpoint, policy, report,
-    terminal::{dim, emit, progress},
-};
+use super::delivery::Delivery;
+use super::terminal::bold;
+use super::terminal::with_progress;
+use super::{Answer, Context, policy, terminal::dim};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Start a new Run in this worktree, and print its id
     Start(Start),
@@ -58,42 +59,15 @@ pub(super) struct Which {
     pub run: Option<Id>,
 }
 
-#[derive(clap::Subcommand)]
-pub(super) enum Delivery {
-    /// Print the live report
-    Report(Which),
-    /// Seal a receipt
-    Record(Record),
-    /// Print the patch that the latest receipt's diff digest covers
-    Patch(Which),
-}
-
-#[derive(clap::Args)]
-pub(super) struct Record {
-    run: Option<Id>,
-    /// Names this request; repeating it gives the first receipt
-    #[arg(long, value_name = "KEY")]
-    operation_key: String,
-    /// The jobs to cite [default: each check's latest job on this revision]
-    #[arg(long, value_name = "JOB,JOB", value_delimiter = ',')]
-    verification_jobs: Vec<String>,
-    /// Why nothing ran: no_applicable_tests, user_skipped, budget_exhausted, missing_dependency or approval_denied
-    #[arg(long)]
-    declaration: Option<Declaration>,
-    /// Something that the checks did not cover; may be repeated
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    uncovered: Vec<String>,
-}
-
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         match self {
             Self::Start(start) => start.run(context),
             Self::List { all } => {
                 let workspace = if all { None } else { Some(workspace_id(&context.repository()?)) };
-                let filter = Filter { workspace_id: workspace, ..Filter::default() };
+
                 let ledger = context.home.existing_ledger()?;
-                let runs = ledger.map(|it| it.runs_matching(&filter, 0, i64::MAX)).transpose()?;
+                let runs = ledger.map(|it| it.runs_of(workspace)).transpose()?;
                 context.show(&runs.unwrap_or_default(), |runs| {
                     runs.iter().for_each(|run| say!("{}", line(run)))
                 })
@@ -142,19 +116,13 @@ fn clean(context: &Context, run: Option<Id>, discard_ignored: bool) -> Result<An
     let runs = match run {
         Some(id) => vec![ledger.run(&id)?],
         None => {
-            let filter = Filter {
-                workspace_id: Some(workspace_id(&context.repository()?)),
-                ..Filter::default()
-            };
-            ledger
-                .runs_matching(&filter, 0, i64::MAX)?
-                .into_iter()
-                .filter(|it| it.require_open().is_err())
-                .collect()
+            let mut runs = ledger.runs_of(Some(workspace_id(&context.repository()?)))?;
+            runs.retain(|it| it.state != RunState::Open);
+            runs
         }
     };
     let cleaned = runs.iter().filter_map(|run| ledger.clean(run, discard_ignored));
-    let cleaned = (progress("Cleaning"), cleaned.collect::<Vec<_>>()).1;
+    let cleaned = with_progress("Cleaning", || cleaned.collect::<Vec<_>>());
     context.show(&cleaned, |all| {
         for it in all {
             match (&it.kept_because, &it.kept_branch) {
@@ -194,61 +162,28 @@ impl Start {
             ..NewRun::default()
         };
         let run = match self.drydock {
-            true => {
-                (
-                    progress("Checking out"),
-                    ledger.start_in_drydock(&repository, &context.home.drydocks()?, new)?,
-                )
-                    .1
-            }
+            true => with_progress("Checking out", || {
+                ledger.start_in_drydock(&repository, &context.home.drydocks()?, new)
+            })?,
             false => ledger.start_run(&repository, &new)?,
         };
-        checkpoint::show_started(context, &run)
+        show_started(context, &run)
     }
 }
 
-impl Delivery {
-    fn run(self, context: &Context) -> Result<Answer> {
-        match self {
-            Self::Report(which) => {
-                let (ledger, run) = context.run(which.run.as_ref())?;
-                let report =
-                    ledger.live_report(&run, Depth::Cached)?.ok_or_else(|| no_receipt(&run.id))?;
-                report::show(context, &ledger, &run, report)?;
-            }
-            Self::Record(record) => {
-                let (ledger, run) = context.run(record.run.as_ref())?;
-                let request = RecordRequest {
-                    operation_key: record.operation_key,
-                    declaration: record.declaration,
-                    verification_job_ids: record.verification_jobs,
-                    uncovered_items: record.uncovered,
-                };
-                request.check()?;
-                crate::jobs::settle_interrupted(&context.home, &ledger)?;
-                let recorded =
-                    (progress("Reading the worktree"), ledger.record(&run.id, &request)?).1;
-                if context.json {
-                    context.show_json(&recorded)?;
-                } else {
-                    if recorded.replayed {
-                        note!(
-                            "{}",
-                            dim("» this key was used before; here is the receipt sealed then")
-                        );
-                    }
-                    report::show(context, &ledger, &run, recorded.report)?;
-                }
-            }
-            Self::Patch(which) => {
-                let (ledger, run) = context.run(which.run.as_ref())?;
-                let patch = ledger.patch(&run)?;
-                match std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-                    true => emit(stillgreen_protocol::printable_output(&patch).as_bytes())?,
-                    false => emit(&patch)?,
-                }
-            }
+/// Prints the Run's id, and where its worktree is if it has its own.
+pub(super) fn show_started(context: &Context, run: &Run) -> Result<Answer> {
+    let mut json = serde_json::json!(run);
+    json["root"] = run.root.clone().into();
+    context.show(&json, |_| {
+        say!("{}", run.id);
+        if let Some(branch) = &run.drydock_branch {
+            note!(
+                "{} cd {} {}",
+                bold("next:"),
+                printable(&run.root),
+                dim(format!("# on the branch {branch}"))
+            );
         }
-        Ok(Answer::Yes)
-    }
+    })
 }

@@ -65,6 +65,13 @@ pub(super) fn emit(bytes: &[u8]) -> std::io::Result<()> {
     }
 }
 
+pub(super) const READING: &str = "Reading the worktree";
+
+pub(super) fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+    let _shown = progress(doing);
+    work()
+}
+
 /// Shown on a terminal only, and only once the work has taken a second.
 pub(super) fn progress(doing: &'static str) -> ProgressBar {
     let show = move |state: &indicatif::ProgressState, line: &mut dyn std::fmt::Write| {

@@ -7,6 +7,7 @@ use super::{Answer, Context, consent};
 use crate::tokens::{Grant, Issuer, Scope};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Create a token, and print nothing but it
     Create {

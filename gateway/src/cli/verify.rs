@@ -1,26 +1,18 @@
-//! `verify`, and how checks are shown while they run.
+//! `verify`.
 
-use std::{
-    io::Write,
-    process::Stdio,
-    sync::{Arc, atomic::AtomicBool},
-};
+use std::process::Stdio;
 
-use indicatif::ProgressBar;
-use parking_lot::Mutex;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use stillgreen_ledger::{Error, Job, PolicySource, Result};
-use stillgreen_protocol::{
-    Check, Command, Digest, Status, Stream, Timeout, printable, printable_output,
-};
-use stillgreen_worktree::{Depth, RepoPath, Repository};
+use stillgreen_ledger::{Error, PolicySource, Result};
+use stillgreen_protocol::{Check, Command, Digest, Status, Timeout};
+use stillgreen_worktree::{Depth, Repository};
 
+use super::echo::with_runner;
+use super::terminal::with_progress;
 use super::{
     Answer, Context, policy, report,
-    terminal::{bold, dim, in_colour_of, progress},
+    terminal::{bold, dim, in_colour_of},
 };
 use crate::{
-    jobs::{Listener, Runner},
     turn::Turn,
     verify::{Plan, verify},
 };
@@ -94,7 +86,7 @@ impl Verify {
             return detach(context, turn.try_take(wish)?.then_some(turn));
         } else if !turn.try_take(wish)? {
             note!("{}", dim("» a verification is under way in this worktree; waiting for it"));
-            let is_joined = (progress("Waiting"), turn.take(wish)?).1 && latest()? != before;
+            let is_joined = with_progress("Waiting", || turn.take(wish))? && latest()? != before;
             let report = is_joined
                 .then(|| ledger.live_report(&bench.run, Depth::Cached))
                 .transpose()?
@@ -135,57 +127,4 @@ fn detach(context: &Context, turn: Option<Turn>) -> Result<Answer> {
             );
         },
     )
-}
-
-/// Runs `work` with jobs shown on the terminal. Ctrl-C cancels the job; a second one exits at once.
-pub(super) fn with_runner<T>(
-    context: &Context,
-    work: impl FnOnce(&Runner) -> Result<T>,
-) -> Result<T> {
-    let stop = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_shutdown(SIGINT, 2, Arc::clone(&stop))?;
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, Arc::clone(&stop))?;
-    }
-    let listener =
-        Echo { json: context.json, waiting: Mutex::new(Some(progress("Reading the worktree"))) };
-    work(&Runner { home: &context.home, listener: &listener, stop: &stop })
-}
-
-struct Echo {
-    json: bool,
-    /// Shown while no job runs.
-    waiting: Mutex<Option<ProgressBar>>,
-}
-
-impl Listener for Echo {
-    fn started(&self, job: &Job) {
-        self.waiting.lock().take();
-        let name = job.check_name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        note!("{}", bold(format!("» {name}{}", printable(&job.command))));
-    }
-
-    fn output(&self, stream: Stream, bytes: &[u8]) {
-        let text = printable_output(bytes);
-        let _ = match stream {
-            Stream::Stdout if !self.json => std::io::stdout().write_all(text.as_bytes()),
-            _ => std::io::stderr().write_all(text.as_bytes()),
-        };
-    }
-
-    fn exited(&self) {
-        *self.waiting.lock() = Some(progress("Reading the worktree"));
-    }
-
-    fn disturbed(&self, path: &RepoPath) {
-        note!(
-            "{} {path} changed, so this job will not count",
-            in_colour_of(Status::Stale, "stale:")
-        );
-    }
-
-    fn notice(&self, text: &str) {
-        let print = || note!("{}", dim(format!("» {}", printable(text))));
-        self.waiting.lock().as_ref().map_or_else(print, |bar| bar.suspend(print));
-    }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use stillgreen_ledger::{Kind, Result};
 use stillgreen_protocol::{Timeout, publication::Intent};
 
-use crate::home::{read_private, variable};
+use crate::{files::read_private, home::variable};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const HOW: &str = "set STILLGREEN_FORGE_URL and STILLGREEN_FORGE_TOKEN, or `url` and `token` in ~/.config/stillgreen/forge.toml";

@@ -9,7 +9,8 @@ use jsonc_parser::{
 };
 use stillgreen_ledger::{Kind, Result};
 
-use super::{Agent, own_command, read_if_there, replace_file};
+use super::{Agent, own_command};
+use crate::files::{read_if_there, replace_file};
 
 /// Returns the file, and whether it changed.
 pub(crate) fn configure_agent(

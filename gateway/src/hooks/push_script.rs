@@ -9,7 +9,8 @@ use std::{
 use stillgreen_ledger::{Kind, Result};
 use stillgreen_worktree::Repository;
 
-use super::{own_command, replace_file};
+use super::own_command;
+use crate::files::replace_file;
 
 const BEGIN: &str = "# >>> stillgreen\n";
 const END: &str = "# <<< stillgreen\n";

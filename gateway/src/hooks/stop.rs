@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stillgreen_ledger::{Ledger, Result, Run};
+use stillgreen_ledger::{Ledger, Result, Run, RunState};
 use stillgreen_protocol::{Digest, Status};
 use stillgreen_worktree::{Capture, Depth, Observer, Repository, root_fingerprint};
 
-use super::{Agent, Input, read_if_there, replace_file};
+use super::{Agent, Input};
+use crate::files::{read_if_there, replace_file};
 use crate::{Home, turn::Turn};
 
 /// How often an agent is sent back while the files stay the same.
@@ -71,9 +72,8 @@ impl<'a> Session<'a> {
         if Turn::of(self.home, self.root)?.is_anothers() {
             return Ok(Decision::Warn("stillgreen: a verification is pending, so this work is not verified yet; `stillgreen status` will tell".into()));
         }
-        let ledger = self.home.existing_ledger()?;
-        let run = ledger.as_ref().map(|it| it.latest_run(self.root)).transpose()?.flatten();
-        let Some((status, why, next)) = objection(ledger.as_ref().zip(run.as_ref()))? else {
+        let latest = self.home.latest_run(self.root)?;
+        let Some((status, why, next)) = objection(latest.as_ref())? else {
             return Ok(Decision::Allow);
         };
         let mut observer = self.observer()?;
@@ -81,7 +81,8 @@ impl<'a> Session<'a> {
         let is_unchanged = match (self.notes.content_at_start, observer.last()) {
             (Some(at_start), _) => content == Some(at_start),
             (None, Some(survey)) => {
-                let base = run.filter(|it| it.require_open().is_ok()).map(|it| Ok(it.base_commit));
+                let open = latest.map(|(_, run)| run).filter(|it| it.state == RunState::Open);
+                let base = open.map(|it| Ok(it.base_commit));
                 let base = base.unwrap_or_else(|| Repository::open(self.root)?.default_base())?;
                 Capture::new(self.root, survey, &base)
                     .is_ok_and(|it| it.contents.changes.is_empty())
@@ -118,7 +119,7 @@ impl<'a> Session<'a> {
 }
 
 /// The status, its cause and the next step, unless the live report is `passed`.
-fn objection(latest: Option<(&Ledger, &Run)>) -> Result<Option<(Status, String, String)>> {
+fn objection(latest: Option<&(Ledger, Run)>) -> Result<Option<(Status, String, String)>> {
     let verify = || "run `stillgreen verify`".to_owned();
     if let Some((ledger, run)) = latest
         && let Some(report) = ledger.live_report(run, Depth::Cached)?

@@ -1,4 +1,4 @@
-//! What every response has in common: its id, its headers, and the shape of success and failure.
+//! The shape of success and of failure.
 
 use std::{
     io::Write,
@@ -6,14 +6,11 @@ use std::{
         LazyLock,
         atomic::{AtomicU64, Ordering},
     },
-    time::Instant,
 };
 
 use axum::{
     body::Body,
-    extract::{MatchedPath, Request, State},
-    http::{HeaderName, HeaderValue, StatusCode, header},
-    middleware::Next,
+    http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use serde::Serialize;
@@ -21,11 +18,8 @@ use stillgreen_ledger::{Error, Kind, random_bytes};
 use stillgreen_protocol::{redact, words};
 use utoipa::ToSchema;
 
-use super::{Shared, host};
-
 const VERSION: &str = "api.v1";
 const USUAL_REPLY: usize = 10 << 10;
-const LONGEST_TARGET: usize = 8 << 10;
 pub(super) const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 /// Every success but a bulk read, an artifact and an export.
@@ -112,9 +106,9 @@ pub(super) fn with_type(content_type: HeaderValue, body: impl Into<Body>) -> Res
     response
 }
 
-/// An error on its way to [`frame`], which gives it its body.
+/// An error on its way to [`frame`](super::frame::frame), which gives it its body.
 #[derive(Clone)]
-pub(super) struct Refusal(Error);
+pub(super) struct Refusal(pub Error);
 
 pub(super) type Answer = Result<Response, Refusal>;
 
@@ -140,56 +134,4 @@ impl IntoResponse for Refusal {
         };
         (status, axum::Extension(self)).into_response()
     }
-}
-
-/// The outermost layer. Errors pass through it whoever made them, so all have the same shape.
-pub(super) async fn frame(
-    State(gateway): State<Shared>,
-    mut request: Request,
-    next: Next,
-) -> Response {
-    let (id, began, method) = (RequestId::next(), Instant::now(), request.method().clone());
-    let route = request.extensions().get::<MatchedPath>().cloned();
-    request.extensions_mut().insert(id);
-    let mut response = match request.uri().path_and_query().map_or(0, |it| it.as_str().len()) {
-        0..=LONGEST_TARGET => match host::check(&gateway.options, request.headers()) {
-            Ok(()) => next.run(request).await,
-            Err(foreign) => Refusal(foreign).into_response(),
-        },
-        _ => StatusCode::URI_TOO_LONG.into_response(),
-    };
-    let status = response.status();
-    if status.is_client_error() || status.is_server_error() {
-        let message = match (response.extensions().get::<Refusal>(), status) {
-            (Some(Refusal(error)), _) => &error.to_string(),
-            (None, StatusCode::NOT_FOUND) => "there is no such route; openapi.json lists them",
-            (None, StatusCode::METHOD_NOT_ALLOWED) => {
-                "this route does not take that method; see Allow"
-            }
-            (None, StatusCode::URI_TOO_LONG) => "the target is longer than 8 KiB",
-            (None, _) => "the request is malformed",
-        };
-        *response.body_mut() = id.failure(status, message).into();
-        let headers = response.headers_mut();
-        headers.remove(header::CONTENT_LENGTH);
-        headers.insert(header::CONTENT_TYPE, JSON);
-        match status.as_u16() {
-            401 => headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
-            429 | 503 => headers.insert(header::RETRY_AFTER, HeaderValue::from_static("1")),
-            _ => None,
-        };
-    }
-    let headers = response.headers_mut();
-    const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
-    headers.insert(REQUEST_ID, HeaderValue::try_from(id.to_string()).expect("it is ASCII"));
-    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    gateway.telemetry.note(
-        id,
-        &method,
-        route.as_ref().map_or("-", MatchedPath::as_str),
-        status,
-        began.elapsed(),
-    );
-    response
 }

@@ -1,7 +1,9 @@
 //! The gateway. A route parses its request, calls one operation and renders the result.
 
 mod caller;
+mod connections;
 mod envelope;
+mod frame;
 mod host;
 mod input;
 mod live;
@@ -11,6 +13,7 @@ mod pool;
 mod routes;
 mod server;
 mod telemetry;
+mod tls;
 
 use std::{
     net::SocketAddr,
@@ -77,7 +80,7 @@ impl Gateway {
     fn router(&'static self) -> Router {
         Router::from(routes::all())
             .merge(page::routes())
-            .layer(tower::ServiceBuilder::new().layer(from_fn_with_state(self, envelope::frame)))
+            .layer(tower::ServiceBuilder::new().layer(from_fn_with_state(self, frame::frame)))
             .with_state(self)
     }
 }

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use stillgreen_ledger::Error;
 use stillgreen_ledger::{Kind, Ledger, Result};
 use stillgreen_sql::Schema;
 use tokio::sync::Semaphore;
@@ -68,7 +69,7 @@ impl Pool {
             self.idle.lock().push(ledger);
             outcome
         });
-        task.await.map_err(|_| Kind::Internal.because("stillgreen met a bug of its own"))?
+        task.await.map_err(|_| Error::bug())?
     }
 
     /// Closes the idle connections, which leaves `ledger.db` whole by itself.

@@ -1,45 +1,21 @@
-//! Connections: accepting them within limits, TLS, and shutting down.
+//! The gateway's life: listening, its chores, and shutting down.
 
-use std::{
-    net::SocketAddr,
-    path::PathBuf,
-    sync::{Arc, atomic::Ordering},
-    thread,
-    time::Duration,
-};
+use std::{net::SocketAddr, sync::atomic::Ordering, thread, time::Duration};
 
-use axum::{Router, http::StatusCode};
-use hyper::server::conn::http1;
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::{GracefulShutdown, Watcher},
-    service::TowerToHyperService,
-};
+use hyper_util::server::graceful::GracefulShutdown;
 use stillgreen_ledger::{Kind, Result};
 use tokio::{
-    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
-    net::{TcpListener, TcpStream},
+    net::TcpListener,
     runtime::Runtime,
     signal::unix::{Signal, SignalKind, signal},
-    sync::Semaphore,
     time::timeout,
 };
-use tokio_rustls::{
-    TlsAcceptor,
-    rustls::{
-        ServerConfig,
-        crypto::aws_lc_rs,
-        pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    },
-};
+use tokio_rustls::TlsAcceptor;
 
-use super::{Gateway, Options, Shared, envelope::RequestId};
+use super::{Gateway, Options, Shared};
+use super::{connections::accept, tls::acceptor};
 use crate::Home;
 
-/// For a request's head to arrive, on a new connection or an idle one.
-const HEADER_TIME: Duration = Duration::from_secs(10);
-/// For a client to take any of a response.
-const STALL_TIME: Duration = Duration::from_secs(30);
 const SHUTDOWN_TIME: Duration = Duration::from_secs(10);
 const IDLE_WORKTREE: Duration = Duration::from_secs(600);
 
@@ -127,92 +103,4 @@ fn every(interval: Duration, chore: impl Fn() + Send + 'static) {
             chore();
         }
     });
-}
-
-async fn accept(
-    gateway: Shared,
-    listener: TcpListener,
-    tls: Option<TlsAcceptor>,
-    connections: &GracefulShutdown,
-) {
-    let router = gateway.router();
-    let slots = Arc::new(Semaphore::new(gateway.options.max_connections as usize));
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // Out of descriptors, most likely; some will be freed.
-            tokio::time::sleep(Duration::from_millis(50)).await;
-            continue;
-        };
-        let Ok(slot) = Arc::clone(&slots).try_acquire_owned() else {
-            tokio::spawn(timeout(Duration::from_millis(250), turn_away(stream, tls.is_some())));
-            continue;
-        };
-        let _ = stream.set_nodelay(true);
-        // Only Linux has this. The kernel then drops a client that stops reading.
-        let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_TIME.as_millis() as u32);
-        let (router, tls, shutdown) = (router.clone(), tls.clone(), connections.watcher());
-        tokio::spawn(async move {
-            gateway.telemetry.connections.inc();
-            match tls {
-                None => serve(stream, router, shutdown).await,
-                Some(tls) => {
-                    if let Ok(Ok(stream)) = timeout(HEADER_TIME, tls.accept(stream)).await {
-                        serve(stream, router, shutdown).await;
-                    }
-                }
-            }
-            gateway.telemetry.connections.dec();
-            drop(slot);
-        });
-    }
-}
-
-async fn serve(
-    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    router: Router,
-    shutdown: Watcher,
-) {
-    let connection = http1::Builder::new()
-        .timer(TokioTimer::new())
-        .header_read_timeout(HEADER_TIME)
-        .max_buf_size(128 << 10)
-        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));
-    // A connection's failure is its client's business.
-    let _ = shutdown.watch(connection).await;
-}
-
-/// Under TLS even a refusal costs a handshake, so the connection is only closed.
-async fn turn_away(mut stream: TcpStream, is_tls: bool) -> std::io::Result<()> {
-    if !is_tls {
-        let body = RequestId::next().failure(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "the gateway has too many connections; try again",
-        );
-        let head = format!(
-            "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\n\
-             connection: close\r\ncontent-length: {}\r\n\r\n",
-            body.len()
-        );
-        // A client that has not yet sent its request would discard the answer.
-        stream.readable().await?;
-        stream.write_all(&[head.as_bytes(), &body].concat()).await?;
-        stream.shutdown().await?;
-        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
-    }
-    Ok(())
-}
-
-fn acceptor((certificate, key): &(PathBuf, PathBuf)) -> Result<TlsAcceptor> {
-    let unusable = |path: &PathBuf, error: &dyn std::fmt::Display| {
-        Kind::Invalid
-            .because(format!("cannot use {}: {error}", path.display()))
-            .hint("give a PEM certificate chain and its PEM key")
-    };
-    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
-    let chain = chain.map_err(|error| unusable(certificate, &error))?;
-    let private = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(key, &error))?;
-    let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-        .with_safe_default_protocol_versions()
-        .and_then(|it| it.with_no_client_auth().with_single_cert(chain, private));
-    Ok(Arc::new(config.map_err(|error| unusable(certificate, &error))?).into())
 }

@@ -16,7 +16,7 @@ use stillgreen_protocol::{
     },
 };
 
-use crate::home::require_private;
+use crate::files::require_private;
 
 const LARGEST_INPUT: u64 = 32 << 20;
 

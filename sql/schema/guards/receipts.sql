@@ -28,12 +28,10 @@ CREATE VIEW new_receipts (payload_json, tested_tree, obstacle) AS SELECT NULL, N
 
 CREATE TRIGGER new_receipts_store INSTEAD OF INSERT ON new_receipts BEGIN
   INSERT INTO standard_code_deliveries VALUES ({receipt_columns});
+  SELECT RAISE(IGNORE) WHERE NEW.tested_tree IS NULL AND NEW.obstacle IS NULL;
   INSERT INTO tested_trees VALUES (
-    stillgreen_receipt_column(NEW.payload_json, 'id'),
-    stillgreen_receipt_column(NEW.payload_json, 'run_id'),
-    NEW.tested_tree,
-    NEW.obstacle,
-    stillgreen_receipt_column(NEW.payload_json, 'created_at'));
+    stillgreen_receipt_column(NEW.payload_json, 'id'), stillgreen_receipt_column(NEW.payload_json, 'run_id'),
+    NEW.tested_tree, NEW.obstacle, stillgreen_receipt_column(NEW.payload_json, 'created_at'));
 END;
 
 -- However a receipt arrives, it must be valid and say what the rows say.

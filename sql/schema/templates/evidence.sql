@@ -53,9 +53,9 @@ SELECT stillgreen_json(
             'observed_bytes', stderr_observed_bytes, 'redacted:bool', stderr_redacted),
           'completed_at', created_at)
         FROM job_results AS result WHERE job_id = job.id AND result.rowid <= {results_until})))
-    FROM jobs AS job
-    CROSS JOIN run_bindings AS under ON under.run_id = job.run_id AND under.number = job.binding_number
-    WHERE job.id IN (SELECT value FROM json_each({jobs})) AND +job.run_id = run.id))
+    FROM json_each({jobs}) AS cited
+    CROSS JOIN jobs AS job ON job.id = cited.value AND +job.run_id = run.id
+    CROSS JOIN run_bindings AS under ON under.run_id = job.run_id AND under.number = job.binding_number))
 FROM runs AS run
 CROSS JOIN run_bindings AS binding ON binding.run_id = run.id AND binding.number = (
   SELECT number FROM run_bindings WHERE run_id = run.id AND +rowid <= {bindings_until} ORDER BY number DESC LIMIT 1)

@@ -45,14 +45,14 @@ impl Contents {
         repository: &Repository,
         commit: &CommitId,
     ) -> Result<Vec<(RepoPath, Difference)>> {
-        let mut tested = repository.tree(self.base())?;
+        let mut tested = Tree::clone(&*repository.tree(self.base())?);
         for (path, change) in &self.tree {
             match change {
                 Some(it) => tested.insert(path.clone(), it.entry),
                 None => tested.remove(path),
             };
         }
-        Ok(differences(&tested, &repository.tree(commit)?))
+        Ok(differences(&tested, &*repository.tree(commit)?))
     }
 
     /// Every file of the checkpoint, by the id of its raw bytes.

@@ -1,6 +1,6 @@
 //! Gets a checkpoint's files back, from wherever each one is kept.
 
-use std::fs;
+use std::{fs, sync::Arc};
 
 use stillgreen_protocol::Digest;
 
@@ -13,11 +13,14 @@ use crate::{
 impl Layer {
     /// Every file, by the id of its raw bytes.
     pub(super) fn manifest(&self, repository: &Repository) -> Result<Tree> {
-        let mut tree = repository.tree(&self.base)?;
-        tree.retain(|path, entry| entry.mode != Mode::Submodule && self.file(path).is_none());
-        tree.extend(
-            self.files.iter().filter_map(|(path, kept)| Some((path.clone(), kept.as_ref()?.entry))),
-        );
+        let mut tree = Arc::unwrap_or_clone(repository.tree(&self.base)?);
+        tree.retain(|_, entry| entry.mode != Mode::Submodule);
+        for (path, kept) in &self.files {
+            match kept {
+                Some(kept) => tree.insert(path.clone(), kept.entry),
+                None => tree.remove(path),
+            };
+        }
         Ok(tree)
     }
 }

@@ -6,6 +6,7 @@ use std::{
     io::Read,
     os::unix::ffi::OsStringExt,
     path::Path,
+    sync::Arc,
 };
 
 use stillgreen_protocol::{CommitId, Digest};
@@ -14,6 +15,7 @@ use super::{
     MAX_FILE_BYTES, Obstacle, ObstacleKind, Source,
     conversion::{self, Conversion, Treatment},
 };
+use crate::parallel;
 use crate::{
     Error, ObjectId, RepoPath, Repository, Result,
     git::{Blobs, Entry, IndexEntry, Mode, Tree},
@@ -26,7 +28,7 @@ pub(super) struct Staging {
     pub files: BTreeMap<RepoPath, Found>,
     pub index: Vec<IndexEntry>,
     pub head: CommitId,
-    pub head_tree: Tree,
+    pub head_tree: Arc<Tree>,
     pub tree: Tree,
     /// The files whose blob is not their raw bytes.
     pub converted: HashMap<RepoPath, Converted>,
@@ -55,11 +57,7 @@ impl Staging {
         inner: &[Inner],
     ) -> Result<Self> {
         let head = repository.head()?;
-        let (head_tree, index) = std::thread::scope(|scope| {
-            let head_tree = scope.spawn(|| repository.tree(&head));
-            let index = repository.index();
-            (head_tree.join().expect("listing does not panic"), index)
-        });
+        let (index, head_tree) = parallel::join(|| repository.index(), || repository.tree(&head));
         let mut staging = Self {
             index: index?,
             head_tree: head_tree?,
@@ -76,7 +74,7 @@ impl Staging {
     }
 
     pub(super) fn is_clean(&self) -> bool {
-        self.obstacles.is_empty() && self.tree == self.head_tree
+        self.obstacles.is_empty() && self.tree == *self.head_tree
     }
 
     /// The entries at one path: one, or the sides of a conflict.

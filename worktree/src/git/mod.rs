@@ -3,10 +3,13 @@
 mod blobs;
 mod command;
 mod config;
+mod ignore;
 mod index;
 mod object;
 mod repository;
+mod revisions;
 mod scratch;
+mod tree;
 
 pub(crate) use blobs::Blobs;
 pub use command::is_withheld_variable;
@@ -15,4 +18,4 @@ pub(crate) use index::{IndexEntry, IndexFlags, index_digest};
 pub use object::ObjectId;
 pub(crate) use object::{Entry, Mode, ObjectFormat, ObjectHasher, Tree};
 pub use repository::{Repository, find_root};
-pub(crate) use scratch::Scratch;
+pub(crate) use scratch::{Scratch, private_folder};

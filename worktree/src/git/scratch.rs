@@ -1,9 +1,21 @@
-use std::{fs, os::unix::ffi::OsStrExt};
+use std::{
+    fs::{self, Permissions},
+    io,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+};
 
 use tempfile::TempDir;
 
 use super::{Git, Repository};
 use crate::Result;
+
+/// A temporary folder that other users cannot enter, since uncommitted work passes through it.
+pub(crate) fn private_folder() -> io::Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix("stillgreen-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir()
+}
 
 /// A bare repository that borrows another's objects, and none of its hooks, attributes or
 /// configuration, nor the user's. What git writes there is thrown away.
@@ -11,7 +23,7 @@ pub(crate) struct Scratch(TempDir);
 
 impl Scratch {
     pub(crate) fn beside(repository: &Repository) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("stillgreen-").tempdir()?;
+        let folder = private_folder()?;
         let path = folder.path();
         fs::create_dir_all(path.join("objects/info"))?;
         fs::create_dir(path.join("refs"))?;

@@ -2,6 +2,7 @@
 
 mod cache;
 mod listing;
+mod reader;
 mod stamp;
 mod sweep;
 
@@ -87,7 +88,7 @@ impl Survey {
         if let Some(mut survey) = previous.take_if(|it| it.controls_hold()) {
             match sweep::sweep(root, &mut survey.directories, depth) {
                 // A change that no stamp showed may have been to a file that decides what is listed.
-                Ok(outcome) if outcome.listing_holds && !outcome.stamp_misled => {
+                Ok(outcome) if !outcome.listing_in_doubt && !outcome.stamp_misled => {
                     if outcome.content_changed {
                         survey.manifest = survey.manifest_digest().0;
                     }

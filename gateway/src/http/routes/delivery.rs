@@ -1,7 +1,7 @@
 //! A Run's report: reading it, sealing a new one, and completing the Run on it.
 
 use axum::extract::Path;
-use stillgreen_ledger::{Kind, Recorded, no_receipt};
+use stillgreen_ledger::{Recorded, no_receipt};
 use stillgreen_protocol::{RecordRequest, Report};
 
 use crate::{
@@ -53,18 +53,5 @@ pub(super) async fn record(
     responses((status = 200, description = "The report that the Run was completed on", body = Reply<Report>)))]
 pub(super) async fn finish(caller: Controller, Path(run): Path<String>) -> Answer {
     let run = caller.run(&run)?;
-    let denied = |why: String| Kind::Precondition.because(format!("finish denied: {why}"));
-    caller
-        .answer(move |ledger| match ledger.finish(&run)? {
-            Some(report) if report.verified() => Ok(report),
-            Some(report) => {
-                let account = ledger.account(&ledger.run(&run)?, report)?;
-                Err(denied(format!(
-                    "the report is {}: {}",
-                    account.report.status, account.headline
-                )))
-            }
-            None => Err(denied(no_receipt(&run).to_string())),
-        })
-        .await
+    caller.answer(move |ledger| ledger.finish_or_refuse(&run)).await
 }

@@ -3,6 +3,7 @@
 use axum::{extract::Path, http::HeaderValue};
 use parking_lot::Mutex;
 use serde::Deserialize;
+use stillgreen_ledger::Error;
 use stillgreen_ledger::{Job, Kind, Ledger, Result};
 use stillgreen_protocol::{Id, Stream};
 use tokio::sync::oneshot;
@@ -68,8 +69,7 @@ pub(super) async fn start_job(
         drop(slot);
         announcer.announce(ended);
     });
-    let job =
-        receiver.await.map_err(|_| Kind::Internal.because("stillgreen met a bug of its own"))??;
+    let job = receiver.await.map_err(|_| Error::bug())??;
     Ok(reply(caller.request, &job))
 }
 

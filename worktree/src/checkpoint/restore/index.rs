@@ -45,8 +45,8 @@ impl IndexChanges {
             |entry| vec![Staged { entry, stage: 0, flags: IndexFlags::default(), stored: None }];
         let mut target: BTreeMap<_, _> = repository
             .tree(contents.base())?
-            .into_iter()
-            .map(|(path, it)| (path, plain(it)))
+            .iter()
+            .map(|(path, it)| (path.clone(), plain(*it)))
             .collect();
         target.extend(contents.index.iter().cloned());
         target.retain(|_, entries| !entries.is_empty());

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Error, RepoPath, Repository, Result,
-    git::{Entry, Tree},
+    git::{Entry, Tree, private_folder},
 };
 
 pub struct Restore<'a> {
@@ -62,10 +62,13 @@ impl<'a> Restore<'a> {
         let left = newer.map(|it| it.prefix.clone()).collect();
         let mut restore = Self { objects, layers: Vec::new(), index, changes: Vec::new(), left };
         let newer = restore.left.clone();
+        let mut top = Some(repository);
         for then in &target.layers {
             let now = present.layers.iter().find(|it| it.prefix == then.prefix);
             let now = now.ok_or_else(|| Error::ContentGone(then.prefix.clone()))?;
-            restore.plan_layer(Repository::open(&then.prefix.under(root))?, now, then, &newer)?;
+            let repository =
+                top.take().map_or_else(|| Repository::open(&then.prefix.under(root)), Ok)?;
+            restore.plan_layer(repository, now, then, &newer)?;
         }
         Ok(restore)
     }
@@ -190,7 +193,7 @@ fn ignored_by<'p>(
 ) -> Result<BTreeSet<RepoPath>> {
     let paths: Vec<&RepoPath> = paths.collect();
     let holders: BTreeSet<RepoPath> = paths.iter().flat_map(|it| it.parents()).collect();
-    let rules = tempfile::tempdir()?;
+    let rules = private_folder()?;
     for holder in holders {
         let file = holder.join(b".gitignore");
         let content = match manifest.get(&file) {

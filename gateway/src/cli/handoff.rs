@@ -1,0 +1,25 @@
+use stillgreen_ledger::{HandoffFormat, Result};
+
+use super::report;
+use super::terminal::{READING, with_progress};
+use super::{Answer, Context, run::Which, terminal::emit};
+
+#[derive(clap::Args)]
+pub(super) struct Handoff {
+    #[command(flatten)]
+    which: Which,
+    /// markdown; json; or review, which fits a pull-request review and has no job output
+    #[arg(long, default_value = "markdown")]
+    format: HandoffFormat,
+}
+
+impl Handoff {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let (ledger, run) = context.run(self.which.run.as_ref())?;
+        let report = report::live(&ledger, &run)?;
+        let format = if context.json { HandoffFormat::Json } else { self.format };
+        let account = with_progress(READING, || ledger.account(&run, report))?;
+        emit(ledger.handoff(&account, format).as_bytes())?;
+        Ok(Answer::Yes)
+    }
+}

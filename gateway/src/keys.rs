@@ -1,0 +1,42 @@
+//! The home's own secrets, and the digests that are keyed with them.
+
+use std::io::{self, Write};
+
+use hmac::{Hmac, KeyInit, Mac};
+use stillgreen_ledger::{Error, Kind, Result, random_bytes};
+use stillgreen_protocol::Digest;
+
+use crate::{Home, files::read_private};
+
+impl Home {
+    /// A keyed digest. Each purpose gets a key of its own from the home's one secret.
+    pub(crate) fn keyed_digest(&self, purpose: &str, message: &[u8]) -> Result<Digest> {
+        let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&self.secret("key")?.0)
+            .expect("any length will do");
+        mac.update(&Digest::of(purpose).0);
+        mac.update(message);
+        Ok(Digest(mac.finalize().into_bytes().into()))
+    }
+
+    /// Random bytes in a private file, made on first use.
+    pub(crate) fn secret(&self, name: &str) -> Result<Digest> {
+        let path = self.folder("")?.join(name);
+        if !path.exists() {
+            let create = || -> io::Result<()> {
+                let mut file = tempfile::NamedTempFile::new_in(self.path())?;
+                writeln!(file, "{}", Digest(random_bytes()))?;
+                file.as_file().sync_all()?;
+                // Another process may have made it meanwhile, and then its key stands.
+                file.persist_noclobber(&path)
+                    .map(drop)
+                    .or_else(|it| if path.exists() { Ok(()) } else { Err(it.error) })
+            };
+            create().map_err(Error::unwritable_home)?;
+        }
+        read_private(&path)?.parse().map_err(|_| {
+            Kind::Precondition.because(format!("{} is damaged", path.display())).hint(
+                "delete it to have a new one made; what the old one signed will then be refused",
+            )
+        })
+    }
+}

@@ -1,0 +1,53 @@
+//! The files of a commit.
+
+use std::sync::Arc;
+
+use stillgreen_protocol::CommitId;
+
+use super::Repository;
+use super::{Entry, Mode, ObjectId, Tree, fields};
+use crate::{Error, RepoPath, Result};
+
+impl Repository {
+    /// A regular file of a commit, if it has one by that name.
+    pub fn read_file(&self, commit: &CommitId, name: &str) -> Result<Option<Vec<u8>>> {
+        match self.entry(commit, &RepoPath::new(name))? {
+            Some(entry) if entry.mode.is_regular() => super::Blobs::new(self).read(entry.oid),
+            _ => Ok(None),
+        }
+    }
+
+    pub(crate) fn entry(&self, commit: &CommitId, path: &RepoPath) -> Result<Option<Entry>> {
+        Ok(self.list_tree(commit, Some(&path.as_path().to_string_lossy()))?.remove(path))
+    }
+
+    /// The flattened tree of a commit, or of a tree.
+    pub(crate) fn tree(&self, commit: &CommitId) -> Result<Arc<Tree>> {
+        let mut last = self.last_tree.lock();
+        let listed = match last.take() {
+            Some((id, tree)) if id == *commit => (id, tree),
+            _ => (commit.clone(), Arc::new(self.list_tree(commit, None)?)),
+        };
+        Ok(Arc::clone(&last.insert(listed).1))
+    }
+
+    fn list_tree(&self, commit: &CommitId, only: Option<&str>) -> Result<Tree> {
+        if commit.is_unborn() {
+            return Ok(Tree::new());
+        }
+        let arguments: Vec<&str> =
+            ["ls-tree", "-r", "-z", commit, "--"].into_iter().chain(only).collect();
+        let output = self.git(&arguments).output()?;
+        let entries = fields(&output).map(|record| {
+            let tab = memchr::memchr(b'\t', record)?;
+            let mut words = record[..tab].split(|byte| *byte == b' ');
+            let mode = Mode::from_octal(words.next()?)?;
+            let oid = ObjectId::from_hex(words.nth(1)?)?;
+            Some((RepoPath::new(&record[tab + 1..]), Entry { mode, oid }))
+        });
+        entries.collect::<Option<Tree>>().ok_or_else(|| Error::Git {
+            command: "ls-tree".into(),
+            message: "its output has an unknown form".into(),
+        })
+    }
+}
