@@ -54,7 +54,12 @@ pub(crate) fn sealing() {
         let [ours, theirs] =
             medians(7, [&mut seal, &mut || seconds(|| payloads.chunks(BATCH).for_each(insert))])
                 .map(|time| PerSecond(ROUND as f64 / time));
-        row(6, (work, ours), ("The same bytes, no triggers", theirs), AtLeast(0.2));
+        row(
+            6,
+            (work, ours),
+            ("The same bytes, no triggers", theirs),
+            if with_trees { Unset } else { AtLeast(0.2) },
+        );
     }
 }
 

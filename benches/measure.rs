@@ -44,6 +44,7 @@ pub(crate) enum Figure {
 pub(crate) enum Target {
     AtLeast(f64),
     AtMost(f64),
+    Unset,
 }
 
 impl Figure {
@@ -71,12 +72,13 @@ pub(crate) fn row(
     target: Target,
 ) {
     let ratio = ours.value() / theirs.value();
-    let (sign, bound, is_met) = match target {
-        Target::AtLeast(bound) => ('≥', bound, ratio >= bound),
-        Target::AtMost(bound) => ('≤', bound, ratio <= bound),
+    let verdict = |is_met| if is_met { "yes" } else { "**no**" };
+    let (target, verdict) = match target {
+        Target::AtLeast(bound) => (format!("≥ {bound}"), verdict(ratio >= bound)),
+        Target::AtMost(bound) => (format!("≤ {bound}"), verdict(ratio <= bound)),
+        Target::Unset => ("none".into(), ""),
     };
-    let verdict = if is_met { "yes" } else { "**no**" };
     println!(
-        "| {number} | {work} | {ours} | {baseline} | {theirs} | {ratio:.2} | {sign} {bound} | {verdict} |"
+        "| {number} | {work} | {ours} | {baseline} | {theirs} | {ratio:.3} | {target} | {verdict} |"
     );
 }

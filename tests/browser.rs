@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use crate::support::{Gateway, Project, Run, tool};
+use crate::support::{Gateway, Project};
 
 #[test]
 #[ignore = "needs Chromium and Playwright from .ci/install-tools"]
@@ -26,13 +26,7 @@ fn the_delivery_page_in_a_browser() {
         .replace("sign in at ", "");
     let _stops_it =
         Gateway { child, url: String::new(), token: String::new(), client: Default::default() };
-    let mut node = project.command("node");
-    node.env("NODE_PATH", tool("node/node_modules"))
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/browser/page.mjs"));
-    node.args([link, project.token("read"), project.sh("command -v chromium")])
-        .run()
-        .exits(0)
-        .says("every step held");
+    project.in_a_browser("page.mjs", &[&link, &project.token("read")]);
 }
 
 #[test]

@@ -122,6 +122,14 @@ fn a_seal_is_whole_or_absent() {
     assert_eq!(contents(&sql), before);
 }
 
+#[test]
+fn a_job_that_a_draft_names_twice_is_cited_once() {
+    let project = Project::passing();
+    let sql = project.sql();
+    let job: String = sql.one("SELECT id FROM jobs");
+    assert_eq!(next_receipt(&sql, &project.run_id(), &[&job, &job]).verifications.len(), 1);
+}
+
 /// The receipt that the ledger would seal next, taken back out again.
 fn next_receipt(sql: &Connection, run: &str, jobs: &[&str]) -> Receipt {
     let jobs = serde_json::json!(jobs);

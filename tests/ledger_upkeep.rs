@@ -151,6 +151,23 @@ fn audit_finds_a_rewritten_or_deleted_row_in_every_table() {
 }
 
 #[test]
+fn an_audit_that_is_shared_among_connections_misses_no_row() {
+    let project = Project::passing();
+    let many = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 3000)
+        INSERT INTO prunings (id) SELECT 'pruning-' || n FROM numbers";
+    project.sql().execute_batch(many).unwrap();
+    project.tamper("UPDATE prunings SET id = id || 'x' WHERE rowid % 100 = 0");
+    let audit = project.stillgreen("audit --json").exits(1).json();
+    let found: Vec<&str> = audit["faults"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["subject"].as_str().unwrap())
+        .collect();
+    assert_eq!(found, Vec::from_iter((1..=30).map(|it| format!("prunings row {it}00"))));
+}
+
+#[test]
 fn audit_finds_a_receipt_that_was_sealed_past_its_guard() {
     let project = Project::with_checks(&[("test", "false")]);
     project.stillgreen("verify").is("failed");

@@ -202,3 +202,14 @@ fn terminal_escapes_in_names_and_output_are_shown_as_text() {
     shown("status").says(r"evil\u{1b}[2J\npassed: name");
     shown("job run -- true \"$(printf '\\033[2J')\"").says(r"\u{1b}[2J");
 }
+
+#[test]
+fn uncommitted_work_passes_only_through_a_private_folder() {
+    let project = Project::passing();
+    let git = project.sh("command -v git");
+    project.write("../bin/git", format!("#!/bin/sh\ncase $* in *fast-import*) stat -c %a \"$GIT_DIR\" > ~/mode; esac\nexec {git} \"$@\"\n"));
+    project
+        .write("README", "unpublished")
+        .sh("chmod +x ~/bin/git; umask 022; PATH=~/bin:$PATH stillgreen verify");
+    assert_eq!(project.read("../mode"), "700\n");
+}

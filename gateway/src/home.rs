@@ -20,7 +20,7 @@ impl Home {
     }
 
     /// `$STILLGREEN_HOME`, or else `stillgreen` in the user's state directory.
-    pub fn locate() -> Result<Self> {
+    pub(crate) fn locate() -> Result<Self> {
         let variable = |name| variable(name).map(PathBuf::from);
         let state =
             variable("XDG_STATE_HOME").or_else(|| Some(env::home_dir()?.join(".local/state")));
@@ -35,7 +35,7 @@ impl Home {
         &self.0
     }
 
-    pub fn ledger_path(&self) -> PathBuf {
+    pub(crate) fn ledger_path(&self) -> PathBuf {
         self.0.join("ledger.db")
     }
 
@@ -94,7 +94,7 @@ impl Home {
     }
 
     /// Opens the ledger if there is one. A command that only reads leaves no state behind.
-    pub fn existing_ledger(&self) -> Result<Option<Ledger>> {
+    pub(crate) fn existing_ledger(&self) -> Result<Option<Ledger>> {
         self.ledger_path().exists().then(|| self.ledger()).transpose()
     }
 

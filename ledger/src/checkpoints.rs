@@ -51,7 +51,7 @@ impl Ledger {
             .ok_or_else(|| no_checkpoint("this repository", id))
     }
 
-    pub fn latest_checkpoint(&self, run: &Id) -> Result<Option<CheckpointRow>> {
+    pub(crate) fn latest_checkpoint(&self, run: &Id) -> Result<Option<CheckpointRow>> {
         self.first(
             "SELECT * FROM checkpoints WHERE run_id = ? ORDER BY rowid DESC LIMIT 1",
             values![run],

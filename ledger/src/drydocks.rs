@@ -92,7 +92,7 @@ impl Ledger {
     }
 
     /// A worktree through which git's objects for a Run can be read, also when its own is gone.
-    pub fn repository_of(&self, run: &Run) -> Result<Repository> {
+    pub(crate) fn repository_of(&self, run: &Run) -> Result<Repository> {
         self.observer(run).repository().or_else(|_| self.registered_worktree(&run.workspace_id))
     }
 

@@ -11,7 +11,7 @@ impl Ledger {
         self.exists("SELECT 1 FROM objects WHERE sha256 = ?", values![digest])
     }
 
-    pub fn put_object(&self, content: &[u8]) -> Result<Digest> {
+    pub(crate) fn put_object(&self, content: &[u8]) -> Result<Digest> {
         let digest = Digest::of(content);
         if !self.has_object(digest)? {
             insert!(

@@ -27,7 +27,7 @@ impl Ledger {
         self.read_standing(&QUERY, run)
     }
 
-    pub fn standing_of(&self, receipt: &Id) -> Result<Option<Standing>> {
+    pub(crate) fn standing_of(&self, receipt: &Id) -> Result<Option<Standing>> {
         static QUERY: LazyLock<String> = LazyLock::new(|| standing_query("receipt.id = ?"));
         self.read_standing(&QUERY, receipt)
     }

@@ -77,7 +77,7 @@ impl Run {
         Path::new(&self.root)
     }
 
-    pub fn require_open(&self) -> Result<()> {
+    pub(crate) fn require_open(&self) -> Result<()> {
         match self.state {
             RunState::Open => Ok(()),
             ended => Err(Kind::Precondition

@@ -27,7 +27,7 @@ mod vocabulary;
 pub use canonical::{parse_json, stored_digest_matches};
 pub use conclusion::{Verdict, evaluate};
 pub use digest::{Digest, Hasher};
-pub use evidence::{Draft, Evidence, uncovered_check};
+pub use evidence::{Draft, Evidence};
 pub use freshness::{Finding, LiveReport, Standing};
 pub use links::query_value;
 pub use markdown::{code_block, code_span};

@@ -60,7 +60,7 @@ impl RecordRequest {
         summaries
     }
 
-    pub fn key_digest(&self, run: &Id) -> Digest {
+    pub(crate) fn key_digest(&self, run: &Id) -> Digest {
         Digest::of_sized([
             "structured_tool_operation.v1",
             "standard_code_delivery_record.v1",

@@ -6,7 +6,7 @@ use proptest::{
 use serde_json::{Value, json};
 use stillgreen_protocol::{
     ChangedFile, Declaration, Diff, Digest, Draft, Evidence, Finding, Freshness, Link, Receipt,
-    RecordRequest, Report, RevisionParts, Standing, Status, Summary, printable_output,
+    RecordRequest, Report, RevisionParts, Standing, Status, Summary, parse_json, printable_output,
     redact::{self, Redactor, Secrets},
     stored_digest_matches,
 };
@@ -223,4 +223,15 @@ fn ordinary_output_is_left_alone() {
         Secrets::of_environment(variables.map(|(name, value)| (name.as_bytes(), value.as_bytes())));
     let output = "/home/someone/src/lib.rs:3: let token = lexer.next_token();\nSomebody Else /run/agent short git@host:repo\n";
     assert_eq!(secrets.redact(output), output);
+}
+
+#[test]
+fn deep_nesting_is_refused_and_overflows_no_stack() {
+    let deep = "[".repeat(1 << 20);
+    for json in [deep.clone(), format!(r#"{{"id":{deep}"#), format!(r#"{{"unknown":{deep}"#)] {
+        assert!(Receipt::parse(json.as_bytes()).is_err());
+        assert!(parse_json::<Evidence>(json.as_bytes()).is_err());
+        assert!(parse_json::<serde_json::Value>(json.as_bytes()).is_err());
+        assert!(parse_json::<serde::de::IgnoredAny>(json.as_bytes()).is_err());
+    }
 }

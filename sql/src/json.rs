@@ -39,9 +39,18 @@ fn write_value(json: &mut Vec<u8>, kind: &[u8], value: &Value) -> Result<(), Inv
         (b"json", _) => json.extend(value.bytes()?),
         (b"bool", _) => write(json, &(value.integer()? != 0)),
         (_, Value::Integer(number)) => write(json, number),
+        (_, Value::Text(text)) if needs_no_escape(text) => {
+            [b"\"", &**text, b"\""].iter().for_each(|it| json.extend(*it))
+        }
         (_, _) => write(json, &value.text()?),
     }
     Ok(())
+}
+
+/// True of every id, digest and time. A fold has no early exit, so it compiles to vector instructions.
+fn needs_no_escape(text: &[u8]) -> bool {
+    text.iter()
+        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\'))
 }
 
 fn write(json: &mut Vec<u8>, value: &impl serde::Serialize) {

@@ -12,6 +12,8 @@ const LARGEST_REMEMBERED: usize = 8 << 20;
 thread_local! {
     /// Storing one receipt asks about the same bytes some twenty times.
     static LAST: RefCell<Option<Rc<Receipt>>> = const { RefCell::new(None) };
+    /// Sealing and its guard each gather the evidence, and as a rule get the same bytes.
+    static LAST_EVIDENCE: RefCell<Option<(Vec<u8>, Rc<Evidence>)>> = const { RefCell::new(None) };
 }
 
 pub fn parsed_receipt(json: &[u8]) -> Result<Rc<Receipt>, Invalid> {
@@ -27,11 +29,15 @@ fn remember(receipt: Receipt) -> Rc<Receipt> {
     receipt
 }
 
-fn evidence(json: &Value) -> Result<Evidence, Invalid> {
-    match json {
-        Value::Null => Err(Invalid("run_id: the ledger has no such Run".into())),
-        json => parse_json(json.bytes()?),
+fn evidence(json: &Value) -> Result<Rc<Evidence>, Invalid> {
+    if *json == Value::Null {
+        return Err(Invalid("run_id: the ledger has no such Run".into()));
     }
+    let json = json.bytes()?;
+    LAST_EVIDENCE.with_borrow_mut(|last| match last {
+        Some((known, evidence)) if known == json => Ok(Rc::clone(evidence)),
+        _ => Ok(Rc::clone(&last.insert((json.to_vec(), Rc::new(parse_json(json)?))).1)),
+    })
 }
 
 pub(crate) fn seal(

@@ -3,30 +3,14 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { finish, open } from "./chromium.mjs";
 
-const { chromium } = createRequire(import.meta.url)("playwright-core");
-const [link, readToken, executablePath] = process.argv.slice(2);
-const origin = new URL(link).origin;
-const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
-/** @type {string[]} */
-const surprises = [];
-
-/** Opens a page in a browser profile of its own. @param {string} url */
-async function open(url) {
-  const page = await browser.newPage();
-  page.on("dialog", (dialog) => surprises.push(`a script ran: ${dialog.message()}`));
-  page.on("pageerror", (error) => surprises.push(error.message));
-  page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && surprises.push(line.text()));
-  page.on("request", (request) => request.url().startsWith(origin) || surprises.push(request.url()));
-  await page.goto(url);
-  return page;
-}
+const [link, readToken] = process.argv.slice(2);
 
 // The link signs in once, and the keyboard reaches a Run.
 const page = await open(link);
 await page.locator("a.row .badge.passed").waitFor();
-assert.equal(page.url(), `${origin}/#/`);
+assert.equal(page.url(), `${new URL(link).origin}/#/`);
 await page.locator("a.row").press("Enter");
 await page.locator(".verdict.passed").waitFor();
 const reader = await open(link);
@@ -81,6 +65,4 @@ await page.getByRole("button", { name: "Fork" }).last().click();
 await page.getByRole("dialog").getByRole("button", { name: "Fork" }).click();
 await page.locator(".verdict.not_run").waitFor();
 
-await browser.close();
-assert.deepEqual(surprises, []);
-console.log("every step held");
+await finish();

@@ -187,3 +187,13 @@ fn withdrawing_a_reference_needs_its_profile_and_can_be_checked_offline() {
     project.stillgreen(&command).refuses("File exists");
     project.write("../after", "{}").stillgreen(&command).refuses("the digest of its bytes");
 }
+
+#[test]
+#[ignore = "needs Gitea, Chromium and Playwright from .ci/install-tools"]
+fn an_approver_approves_on_the_page() {
+    let stage = Stage::new();
+    stage.plan(&format!("push --issue {}", stage.begin_work()));
+    let gateway = stage.project.serve("");
+    stage.project.in_a_browser("approval.mjs", &[&gateway.url, &gateway.token, &stage.approver]);
+    stage.run().results_in("verified");
+}

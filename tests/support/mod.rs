@@ -1,3 +1,4 @@
+mod browser;
 mod gateway;
 mod outcome;
 mod project;

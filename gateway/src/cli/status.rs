@@ -25,10 +25,11 @@ pub(super) fn status(context: &Context) -> Result<Answer> {
     };
     // Opening the ledger takes longer than a look at a small worktree, so the two overlap.
     let look = || {
+        // The other thread will need this once SQLite has opened the file.
         Schema::current();
         observer.is_cached().then(|| observer.finding(Depth::Cached))
     };
-    let (latest, finding) = with_progress(READING, || join(read_ledger, look));
+    let (finding, latest) = with_progress(READING, || join(look, read_ledger));
     let Some((ledger, run, standing)) = latest? else { return not_run(context) };
     let report = match finding.filter(|_| run.root_sha256 == fingerprint) {
         Some(finding) => standing.project(&finding, now()),

@@ -66,7 +66,7 @@ impl Server {
     }
 
     /// The code is in the fragment, which a browser sends to no one.
-    pub fn sign_in_link(&self) -> String {
+    pub(crate) fn sign_in_link(&self) -> String {
         format!("{}/#code={}", self.url(), self.gateway.invitation.renew())
     }
 

@@ -39,10 +39,10 @@ pub struct Draft {
 }
 
 impl Evidence {
-    pub fn seal(self, draft: Draft) -> Result<Receipt, Invalid> {
+    pub fn seal(&self, draft: Draft) -> Result<Receipt, Invalid> {
         let request = &draft.request;
         request.check()?;
-        let Self { binding, base_commit, .. } = &self;
+        let Self { binding, base_commit, .. } = self;
         let checkpoint = self.final_checkpoint()?;
         let verifications = self.verifications(binding, checkpoint)?;
         let named = request.job_ids()?;
@@ -91,7 +91,7 @@ impl Evidence {
 
     /// Refuses a receipt that says anything other than the rows do.
     pub fn check_alignment(&self, receipt: &Receipt) -> Result<(), Invalid> {
-        let Self { binding, base_commit, .. } = &self;
+        let Self { binding, base_commit, .. } = self;
         let checkpoint = self.final_checkpoint()?;
         same("binding", binding, &receipt.binding)?;
         same("base_commit", base_commit, &receipt.base_commit)?;
@@ -156,7 +156,7 @@ impl Evidence {
 }
 
 /// The uncovered item for a required check that has no job.
-pub fn uncovered_check(name: &str) -> Summary {
+fn uncovered_check(name: &str) -> Summary {
     redact::summary(&format!("required check {name} has no job on this revision"))
 }
 

@@ -57,6 +57,6 @@ SELECT stillgreen_json(
     CROSS JOIN jobs AS job ON job.id = cited.value AND +job.run_id = run.id
     CROSS JOIN run_bindings AS under ON under.run_id = job.run_id AND under.number = job.binding_number))
 FROM runs AS run
-CROSS JOIN run_bindings AS binding ON binding.run_id = run.id AND binding.number = (
-  SELECT number FROM run_bindings WHERE run_id = run.id AND +rowid <= {bindings_until} ORDER BY number DESC LIMIT 1)
+CROSS JOIN run_bindings AS binding ON binding.rowid = (
+  SELECT rowid FROM run_bindings WHERE run_id = run.id AND +rowid <= {bindings_until} ORDER BY number DESC LIMIT 1)
 WHERE run.id = {run}

@@ -22,7 +22,7 @@ impl Repository {
     }
 
     /// The full name of the branch, unless HEAD is detached.
-    pub fn head_ref(&self) -> Result<Option<String>> {
+    pub(crate) fn head_ref(&self) -> Result<Option<String>> {
         self.git(&["symbolic-ref", "--quiet", "HEAD"]).answer()
     }
 
