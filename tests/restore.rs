@@ -251,3 +251,21 @@ fn a_change_of_index_flags_alone_is_checkpointed_and_undone() {
         );
     }
 }
+
+#[test]
+fn a_rewind_after_finish_starts_a_run_only_once_it_is_confirmed() {
+    let project = Project::passing();
+    let earlier = project.checkpoint();
+    project.write("README", "later").sh("stillgreen verify; stillgreen finish");
+    let rewind = format!("checkpoint rewind {earlier}");
+    project.stillgreen(&rewind).refuses("that was a preview").says("modified README");
+    project.at_a_terminal(&rewind, "no").refuses("nothing was done");
+    project.stillgreen("status").is("passed");
+    assert_eq!(project.count("runs"), 1);
+
+    project.at_a_terminal(&rewind, "yes").exits(0);
+    assert_eq!(project.read("README"), "read me\n");
+    project.stillgreen("checkpoint undo --yes").exits(0);
+    assert_eq!(project.read("README"), "later");
+    project.stillgreen("audit").exits(0);
+}

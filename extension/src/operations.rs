@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use stillgreen_ledger::{Collector, JobEnd, JobStart, Ledger, PolicySource, Result, Value, new_id};
-use stillgreen_protocol::{Check, Command, Digest, JobState, parse_json};
+use stillgreen_protocol::{Check, Command, Digest, JobState, parse_json_object};
 use stillgreen_sql::{Arguments, Schema};
 use stillgreen_worktree::{Depth, Repository, find_root, touched_since};
 
@@ -104,7 +104,7 @@ fn end_job(ledger: &Ledger, arguments: Arguments) -> Answer {
 }
 
 fn record(ledger: &Ledger, arguments: Arguments) -> Answer {
-    let request = parse_json(arguments[1].bytes()?)?;
+    let request = parse_json_object(arguments[1].bytes()?)?;
     Ok(ledger.record(&arguments[0].parse()?, &request)?.report.json().into())
 }
 

@@ -17,7 +17,7 @@ pub(crate) fn back_up(ledger: &Ledger, destination: &Path) -> Result<u64> {
     let copy = tempfile::Builder::new()
         .prefix(".stillgreen-backup-")
         .tempfile_in(folder)
-        .map_err(|it| cannot(&it))?;
+        .map_err(|it| cannot(&it.kind()))?;
     let path = copy.path().to_str().ok_or_else(|| cannot(&"its path is not UTF-8"))?;
     ledger.execute("VACUUM INTO ?", values![path])?;
     copy.as_file().sync_all()?;

@@ -8,11 +8,23 @@ use stillgreen_protocol::Digest;
 
 use crate::{Home, files::read_private};
 
+const KEY: &str = "key";
+
 impl Home {
+    /// A new key would refuse every token of a ledger that was copied here.
+    pub(crate) fn require_key(&self) -> Result<()> {
+        match self.path().join(KEY) {
+            path if path.exists() => Ok(()),
+            path => Err(Kind::Precondition
+                .because(format!("there is no {}, so no token could be accepted", path.display()))
+                .hint("copy it from the home that this ledger came from")),
+        }
+    }
+
     /// A keyed digest. Each purpose gets a key of its own from the home's one secret.
     pub(crate) fn keyed_digest(&self, purpose: &str, message: &[u8]) -> Result<Digest> {
-        let mut mac = Hmac::<sha2::Sha256>::new_from_slice(&self.secret("key")?.0)
-            .expect("any length will do");
+        let mut mac =
+            Hmac::<sha2::Sha256>::new_from_slice(&self.secret(KEY)?.0).expect("any length will do");
         mac.update(&Digest::of(purpose).0);
         mac.update(message);
         Ok(Digest(mac.finalize().into_bytes().into()))

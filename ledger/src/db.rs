@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use stillgreen_sql::Value;
 
-use crate::{Ledger, Result, rows};
+use crate::{Error, Ledger, Result, rows};
 
 /// Gives the name of the column at a position.
 pub type Names<'a> = &'a dyn Fn(usize) -> &'a str;
@@ -77,6 +77,16 @@ impl Ledger {
     /// Does all of `work` or none of it. Other writers wait their turn.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.transaction("BEGIN IMMEDIATE", work)
+    }
+
+    /// Does `work`, and then takes back all that it wrote.
+    pub(crate) fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let mut outcome = None;
+        let undone = self.write(|| {
+            outcome = Some(work()?);
+            Err(Error::bug())
+        });
+        outcome.map_or(undone, Ok)
     }
 
     /// Lets `work` see the ledger as it is at one moment.

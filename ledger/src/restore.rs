@@ -4,10 +4,12 @@ use std::fs::File;
 
 use serde::Serialize;
 use stillgreen_protocol::Id;
-use stillgreen_worktree::{Depth, Restore};
+use stillgreen_worktree::{Depth, Repository, Restore};
 use utoipa::ToSchema;
 
-use crate::{ChangedSince, Kind, RestoreKind, Result, Workbench, new_id};
+use crate::{
+    ChangedSince, Error, Kind, Ledger, PolicySource, RestoreKind, Result, Workbench, new_id,
+};
 
 #[derive(Clone, Debug)]
 pub enum Destination {
@@ -31,6 +33,33 @@ pub struct Restoration {
     pub left_alone: Vec<String>,
     /// What the user should know before confirming.
     pub cautions: Vec<String>,
+}
+
+impl Ledger {
+    /// A rewind in a worktree with no open Run. A new Run hides the last one's report, so none is
+    /// started until `confirm` has agreed to the preview.
+    pub fn rewind_in_new_run(
+        &self,
+        repository: &Repository,
+        target: &Id,
+        confirm: impl FnOnce(&Restoration) -> Result<()>,
+    ) -> Result<Restoration> {
+        let destination = &Destination::Checkpoint(target.clone());
+        let bench =
+            || self.workbench(&self.find_or_start_run(repository, &PolicySource::Worktree)?.id);
+        let (preview, previewed) = self.rehearse(|| {
+            let mut bench = bench()?;
+            let preview = bench.restore(destination, None)?;
+            let present = self.checkpoint(&bench.run.id, &preview.current_checkpoint_id)?;
+            Ok((preview, present))
+        })?;
+        confirm(&preview)?;
+        let present = self.write(|| match bench()?.checkpoint(Depth::Fresh)? {
+            present if present.has_the_state_of(&previewed) => Ok(present),
+            _ => Err(moved_on("the state that was previewed")),
+        })?;
+        self.workbench(&present.run_id)?.restore(destination, Some(&present.id))
+    }
 }
 
 impl Workbench<'_> {
@@ -67,11 +96,7 @@ impl Workbench<'_> {
 
         let (ledger, present) = (self.ledger, self.checkpoint(Depth::Fresh)?);
         if let Some(expected) = expected.filter(|it| **it != present.id) {
-            return Err(Kind::Conflict
-                .because(format!(
-                    "the worktree is no longer at {expected}, so nothing was restored"
-                ))
-                .hint("preview the restore again"));
+            return Err(moved_on(expected));
         }
         let (kind, target) = self.resolve(destination)?;
         let target = ledger.checkpoint_in(&self.run.workspace_id, &target)?;
@@ -134,4 +159,10 @@ impl Workbench<'_> {
         };
         Ok((kind, target.ok_or_else(nothing)?.clone()))
     }
+}
+
+fn moved_on(expected: &str) -> Error {
+    Kind::Conflict
+        .because(format!("the worktree is no longer at {expected}, so nothing was restored"))
+        .hint("preview the restore again")
 }

@@ -121,16 +121,17 @@ impl Ledger {
         Ok(Repository::open(Path::new(&root))?)
     }
 
+    pub fn open_run(&self, repository: &Repository) -> Result<Option<Run>> {
+        let latest = self.latest_run(&repository.root)?;
+        Ok(latest.filter(|run| run.state == RunState::Open && self.observer(run).is_in_place()))
+    }
+
     /// This worktree's open Run, started now if it has none.
     pub fn find_or_start_run(&self, repository: &Repository, policy: &PolicySource) -> Result<Run> {
-        let find = || -> Result<Option<Run>> {
-            let latest = self.latest_run(&repository.root)?;
-            Ok(latest.filter(|run| run.state == RunState::Open && self.observer(run).is_in_place()))
-        };
         let start =
             || self.start_run(repository, &NewRun { policy: policy.clone(), ..NewRun::default() });
         // Writing also proves, before any check runs, that the ledger can be written.
-        self.write(|| find()?.map_or_else(start, Ok))
+        self.write(|| self.open_run(repository)?.map_or_else(start, Ok))
     }
 
     pub fn start_run(&self, repository: &Repository, new: &NewRun) -> Result<Run> {

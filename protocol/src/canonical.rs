@@ -3,7 +3,10 @@
 use std::{fmt::Write, ops::Range};
 
 use memchr::memmem;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
 use crate::{Digest, Hasher, Invalid};
 
@@ -35,6 +38,17 @@ pub fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, Invalid> {
         let message = explain::<T>(json).unwrap_or_else(|| error.to_string());
         Invalid(crate::printable(&message.chars().take(400).collect::<String>()))
     })
+}
+
+/// Parses a JSON object that someone has sent or saved, perhaps with a byte order mark.
+pub fn parse_json_object<T: DeserializeOwned>(json: &[u8]) -> Result<T, Invalid> {
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    // serde would also read a struct from an array.
+    if !json.trim_ascii_start().starts_with(b"{") {
+        parse_json::<IgnoredAny>(json)?;
+        return Err(Invalid("expected a JSON object".into()));
+    }
+    parse_json(json)
 }
 
 /// Tracking the path is slow, so only a refusal pays for it.

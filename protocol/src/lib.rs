@@ -24,7 +24,7 @@ mod text;
 mod time;
 mod vocabulary;
 
-pub use canonical::{parse_json, stored_digest_matches};
+pub use canonical::{parse_json, parse_json_object, stored_digest_matches};
 pub use conclusion::{Verdict, evaluate};
 pub use digest::{Digest, Hasher};
 pub use evidence::{Draft, Evidence};

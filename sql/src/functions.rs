@@ -91,7 +91,8 @@ fn seal(arguments: Arguments) -> Answer {
     let named = |name| move |broken| Invalid(format!("{name}: {broken}"));
     let receipt = receipts::seal(&arguments[0], || {
         Ok(Draft {
-            request: parse_json(arguments[1].bytes()?)?,
+            request: parse_json(arguments[1].bytes()?)
+                .map_err(named("the request that the draft's columns make"))?,
             diff: arguments[2].bytes().and_then(parse_json).map_err(named("diff_json"))?,
             event_sequence: arguments[3].integer()?,
             created_at: arguments[4].parse().map_err(named("created_at"))?,

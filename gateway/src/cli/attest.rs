@@ -5,7 +5,7 @@ use std::{
 
 use serde_json::json;
 use stillgreen_ledger::{Kind, Result};
-use stillgreen_protocol::{Invalid, MAX_RECEIPT_BYTES, Status, parse_json, printable};
+use stillgreen_protocol::{Invalid, MAX_RECEIPT_BYTES, Status, parse_json_object, printable};
 
 use super::terminal::{READING, with_progress};
 use super::{Answer, Context, run::Which, terminal::in_colour_of};
@@ -88,8 +88,8 @@ fn verify(
 ) -> Result<Answer> {
     let opened = std::fs::File::open(file)
         .and_then(|it| std::io::read_to_string(it.take(2 * MAX_RECEIPT_BYTES as u64)));
-    let envelope: Envelope = parse_json(
-        opened.map_err(|error| unreadable(file, error))?.trim_start_matches('\u{feff}').as_bytes(),
+    let envelope: Envelope = parse_json_object(
+        opened.map_err(|error| unreadable(file, error))?.as_bytes(),
     )
     .map_err(|broken| {
         Kind::Invalid.because(format!("{} is not a DSSE envelope: {broken}", file.display()))

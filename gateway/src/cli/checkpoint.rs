@@ -118,24 +118,27 @@ fn restore(
     confirmation: &Confirmation,
 ) -> Result<Answer> {
     let (repository, ledger) = (context.repository()?, context.ledger()?);
-    let run = match &destination {
-        // A finished Run's checkpoint is restored in a new Run.
-        Destination::Checkpoint(id) => {
-            ledger.checkpoint_in(&workspace_id(&repository), id)?;
-            ledger.find_or_start_run(&repository, &PolicySource::Worktree)?
-        }
-        _ => context.run(None)?.1,
+    let confirm = |preview: &Restoration| {
+        describe(preview);
+        confirmation.require("Restore?")
     };
-    let mut bench = ledger.workbench(&run.id)?;
-    let restored = if confirmation.yes {
-        let bar = progress("Restoring");
-        bench.restore_at_once(&destination, |it| bar.suspend(|| describe(it)))?
-    } else {
-        let preview = with_progress(READING, || bench.restore(&destination, None))?;
-        describe(&preview);
-        confirmation.require("Restore?")?;
-        let expected = Some(&preview.current_checkpoint_id);
-        with_progress("Restoring", || bench.restore(&destination, expected))?
+    let restored = match &destination {
+        Destination::Checkpoint(id) if ledger.open_run(&repository)?.is_none() => {
+            let bar = progress("Restoring");
+            ledger.rewind_in_new_run(&repository, id, |it| bar.suspend(|| confirm(it)))?
+        }
+        _ => {
+            let mut bench = ledger.workbench(&context.run(None)?.1.id)?;
+            if confirmation.yes {
+                let bar = progress("Restoring");
+                bench.restore_at_once(&destination, |it| bar.suspend(|| describe(it)))?
+            } else {
+                let preview = with_progress(READING, || bench.restore(&destination, None))?;
+                confirm(&preview)?;
+                let expected = Some(&preview.current_checkpoint_id);
+                with_progress("Restoring", || bench.restore(&destination, expected))?
+            }
+        }
     };
     context.show(&restored, |it| {
         say!(

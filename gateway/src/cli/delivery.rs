@@ -73,6 +73,9 @@ impl Delivery {
                 let (ledger, run) = context.run(which.run.as_ref())?;
                 let patch = with_progress("Rendering the patch", || ledger.patch(&run))?;
                 match std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+                    _ if context.json => context.show_json(
+                        &serde_json::json!({"patch": String::from_utf8_lossy(&patch)}),
+                    )?,
                     true => emit(stillgreen_protocol::printable_output(&patch).as_bytes())?,
                     false => emit(&patch)?,
                 }

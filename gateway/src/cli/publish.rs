@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     files::unreadable,
-    publish::{Coordinator, PlanRequest, offline, plan},
+    publish::{Coordinator, PlanKind, PlanRequest, offline, plan},
 };
 
 #[derive(clap::Subcommand)]
@@ -103,11 +103,16 @@ impl Command {
         match self {
             Self::Plan { mut request, body_file } => {
                 request.body = body_file.map(read_body).transpose()?.or(request.body);
+                let terms = if request.kind == PlanKind::Correction {
+                    " --correction --ordinary-patch"
+                } else {
+                    ""
+                };
                 show(with_progress("Reading the forge", || {
                     plan(ledger, &context.repository()?, &request)
                 })?)?;
                 note!(
-                    "{} have the user run `stillgreen approve`, then run `stillgreen publish run`",
+                    "{} have the user run `stillgreen approve{terms}`, then run `stillgreen publish run`",
                     bold("next:")
                 );
                 Ok(Answer::Yes)

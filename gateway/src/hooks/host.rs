@@ -8,7 +8,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stillgreen_ledger::Result;
-use stillgreen_protocol::{parse_json, words};
+use stillgreen_protocol::{parse_json_object, words};
 
 use super::Decision;
 
@@ -37,11 +37,7 @@ pub(crate) struct Input {
 
 impl Input {
     pub(crate) fn read(source: impl Read) -> Result<Self> {
-        Ok(parse_json(
-            std::io::read_to_string(source.take(LARGEST_INPUT))?
-                .trim_start_matches('\u{feff}')
-                .as_bytes(),
-        )?)
+        Ok(parse_json_object(std::io::read_to_string(source.take(LARGEST_INPUT))?.as_bytes())?)
     }
 
     pub(super) fn session(&self) -> &str {

@@ -9,7 +9,7 @@ use axum::{
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::{Deserialize, de::DeserializeOwned};
 use stillgreen_ledger::Kind;
-use stillgreen_protocol::parse_json;
+use stillgreen_protocol::parse_json_object;
 
 use super::{Shared, envelope::Refusal};
 
@@ -49,12 +49,7 @@ impl<T: DeserializeOwned> FromRequest<Shared> for Json<T> {
         if !is_json {
             return Err(Kind::Invalid.because("the Content-Type must be application/json").into());
         }
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-        // serde would also read a struct from an array.
-        if body.trim_ascii_start().starts_with(b"[") {
-            return Err(Kind::Invalid.because("the body must be a JSON object").into());
-        }
-        Ok(Self(parse_json(body)?))
+        Ok(Self(parse_json_object(&body)?))
     }
 }
 

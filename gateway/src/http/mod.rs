@@ -63,6 +63,9 @@ type Shared = &'static Gateway;
 impl Gateway {
     fn open(home: Home, options: Options) -> Result<Shared> {
         let pool = pool::Pool::open(home.clone(), options.read_only)?;
+        if options.read_only {
+            home.require_key()?;
+        }
         Ok(Box::leak(Box::new(Self {
             issuer: Issuer::of(&home)?,
             invitation: page::Invitation::default(),

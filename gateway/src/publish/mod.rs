@@ -11,4 +11,4 @@ mod survey;
 
 pub(crate) use coordinator::{Coordinator, Publication};
 pub(crate) use plan::plan;
-pub(crate) use request::PlanRequest;
+pub(crate) use request::{PlanKind, PlanRequest};

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use stillgreen_ledger::{Kind, Result};
 use stillgreen_protocol::{
-    Digest, Invalid, parse_json,
+    Digest, Invalid, parse_json, parse_json_object,
     publication::{
         Action, CommentEdit, ExpectedComment, Intent, OldComment, TimelineProfile, object_digest,
     },
@@ -20,8 +20,10 @@ use crate::files::require_private;
 
 const LARGEST_INPUT: u64 = 32 << 20;
 
-/// Each input is an absolute path to a file that only you can read, with the digest of its bytes.
 #[derive(clap::Args)]
+#[command(
+    after_help = "Each input is an absolute path to a file that only you can read, with the digest of its bytes."
+)]
 pub(crate) struct Inputs {
     /// The correction's intent
     #[arg(long, value_name = "FILE")]
@@ -121,8 +123,7 @@ fn read(path: &Path, expected: Digest) -> Result<Value> {
             Digest::of(&bytes),
         )));
     }
-    parse_json(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
-        .map_err(|it| refusal(&it))
+    parse_json_object(&bytes).map_err(|it| refusal(&it))
 }
 
 fn judge(objects: &Map<String, Value>) -> Result<(), Invalid> {

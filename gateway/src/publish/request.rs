@@ -61,6 +61,16 @@ pub(crate) struct PlanRequest {
 
 impl PlanRequest {
     pub(super) fn text(&self, settings: &Settings) -> Result<String> {
+        let unused = [
+            ("--title", self.title.is_some() && self.kind != PlanKind::Deliver),
+            ("--body", self.body.is_some() && self.kind == PlanKind::Push),
+            ("--comment", self.comment.is_some() && self.kind != PlanKind::Correction),
+        ];
+        if let Some((option, _)) = unused.into_iter().find(|it| it.1) {
+            return Err(Kind::Invalid
+                .because(format!("a {} has no use for {option}", self.kind))
+                .hint("leave it out"));
+        }
         if self.body.is_none() && !matches!(self.kind, PlanKind::Deliver | PlanKind::Push) {
             return Err(Kind::Invalid
                 .because(format!("a {} needs a text", self.kind))

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize, de};
 use serde_json::{Map, Value};
 
-use crate::{CommitId, Digest, Invalid, parse_json, text::excerpt};
+use crate::{CommitId, Digest, Invalid, parse_json, parse_json_object, text::excerpt};
 
 const MAX_BYTES: usize = 64 << 10;
 /// The greatest integer that every reader of JSON reads exactly.
@@ -38,8 +38,7 @@ impl Intent {
     pub fn parse(json: &[u8]) -> Result<Self, Invalid> {
         check_size(json.len())?;
         parse_json::<Unambiguous>(json)?;
-        require!(json.trim_ascii_start().starts_with(b"{"), "an intent is a JSON object");
-        let intent: Self = parse_json(json)?;
+        let intent: Self = parse_json_object(json)?;
         require!(
             intent.version == "v1",
             "version: expected \"v1\", got {}",
