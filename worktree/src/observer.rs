@@ -45,9 +45,9 @@ impl Observer {
         Ok(self.survey.insert(survey))
     }
 
-    /// Whether the worktree was observed before, so that looking again is quick.
-    pub fn is_cached(&self) -> bool {
-        self.cache.as_ref().is_some_and(|cache| Survey::is_saved(cache, &self.root))
+    /// The size of the survey that an earlier process has left, which grows with the worktree.
+    pub fn cached_bytes(&self) -> Option<u64> {
+        Survey::saved_bytes(self.cache.as_ref()?, &self.root)
     }
 
     /// What the last observation found, if it succeeded.

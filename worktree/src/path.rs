@@ -5,23 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use borsh::{BorshDeserialize, BorshSerialize};
+use bitcode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{printable, redact::Secrets};
 
 /// A path from the top of a worktree, in the bytes that git uses. The empty path is the top.
 #[derive(
-    Clone,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    BorshSerialize,
-    BorshDeserialize,
-    Serialize,
-    Deserialize,
+    Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize,
 )]
 #[serde(from = "Spelling", into = "Spelling")]
 pub struct RepoPath(Vec<u8>);

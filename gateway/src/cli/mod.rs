@@ -26,7 +26,7 @@ mod status;
 mod token;
 mod verify;
 
-use std::{ffi::OsString, process::ExitCode};
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 use context::Context;
@@ -121,27 +121,28 @@ impl From<bool> for Answer {
     }
 }
 
-pub fn main() -> ExitCode {
+/// Returns the exit code.
+pub fn main() -> i32 {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     if arguments.first().is_some_and(|name| name == supervisor::NAME) {
-        return supervisor::main(&arguments[1..]).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        return supervisor::main(&arguments[1..]).map_or(1, |()| 0);
     }
     // An agent's host reads 2 as "block".
     let is_for_an_agent = arguments
         .windows(2)
         .take(3)
         .any(|it| it[0] == "hook" && (it[1] == "start" || it[1] == "stop"));
-    let failure = ExitCode::from(if is_for_an_agent { 1 } else { 2 });
+    let failure = if is_for_an_agent { 1 } else { 2 };
     match Cli::try_parse_from(arguments).map(dispatch) {
-        Ok(Ok(Answer::Yes)) => ExitCode::SUCCESS,
-        Ok(Ok(Answer::No)) => ExitCode::from(1),
+        Ok(Ok(Answer::Yes)) => 0,
+        Ok(Ok(Answer::No)) => 1,
         Ok(Err(error)) => {
             terminal::complain(&error);
             failure
         }
         Err(usage) => {
             let _ = usage.print();
-            if usage.use_stderr() { failure } else { ExitCode::SUCCESS }
+            if usage.use_stderr() { failure } else { 0 }
         }
     }
 }

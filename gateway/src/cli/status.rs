@@ -13,6 +13,9 @@ use super::{
     terminal::{READING, bold, in_colour_of, with_progress},
 };
 
+/// Of about 2,000 files, which take as long to look at as the ledger takes to open.
+const LARGE_SURVEY: u64 = 256 << 10;
+
 pub(super) fn status(context: &Context) -> Result<Answer> {
     let root = context.root()?;
     let fingerprint = root_fingerprint(&root)?;
@@ -23,13 +26,20 @@ pub(super) fn status(context: &Context) -> Result<Answer> {
         let Some((ledger, run)) = context.home.latest_run(&root)? else { return Ok(None) };
         Ok(ledger.standing(&run.id)?.map(|standing| (ledger, run, standing)))
     };
-    // Opening the ledger takes longer than a look at a small worktree, so the two overlap.
-    let look = || {
-        // The other thread will need this once SQLite has opened the file.
-        Schema::current();
-        observer.is_cached().then(|| observer.finding(Depth::Cached))
-    };
-    let (finding, latest) = with_progress(READING, || join(look, read_ledger));
+    let cached = observer.cached_bytes();
+    let mut look = || cached.map(|_| observer.finding(Depth::Cached));
+    // The two overlap. The longer stays on this thread, which then has no other to wait for.
+    let (finding, latest) = with_progress(READING, || match cached > Some(LARGE_SURVEY) {
+        true => join(look, read_ledger),
+        false => {
+            let (latest, finding) = join(read_ledger, || {
+                // The ledger will be held against this, once SQLite has opened it.
+                Schema::current();
+                look()
+            });
+            (finding, latest)
+        }
+    });
     let Some((ledger, run, standing)) = latest? else { return not_run(context) };
     let report = match finding.filter(|_| run.root_sha256 == fingerprint) {
         Some(finding) => standing.project(&finding, now()),

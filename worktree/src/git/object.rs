@@ -2,29 +2,27 @@
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
-use borsh::{BorshDeserialize, BorshSerialize};
+use bitcode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use sha2::Digest as _;
 use stillgreen_protocol::{CommitId, Invalid, deserialize_from_str};
 
 use crate::RepoPath;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub(crate) enum ObjectFormat {
     Sha1,
     Sha256,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub enum ObjectId {
     Sha1([u8; 20]),
     Sha256([u8; 32]),
 }
 
 /// The kinds of entry that git tells apart. Of a file's permissions it keeps one bit.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Mode {
     File,

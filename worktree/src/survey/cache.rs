@@ -7,7 +7,7 @@ use stillgreen_protocol::{Digest, Hasher};
 use super::Survey;
 
 /// Changes with the layout of [`Survey`], or with the meaning of a field.
-const LAYOUT: &str = concat!("survey 1 ", env!("CARGO_PKG_VERSION"));
+const LAYOUT: &str = concat!("survey 2 ", env!("CARGO_PKG_VERSION"));
 
 impl Survey {
     pub(crate) fn load(folder: &Path, root: &Path) -> Option<Self> {
@@ -17,20 +17,20 @@ impl Survey {
             return None;
         }
         let (setting, survey) = body.split_first_chunk::<32>()?;
-        let mut survey: Self = borsh::from_slice(survey).ok()?;
+        let mut survey: Self = bitcode::decode(survey).ok()?;
         if *setting != setting_digest().0 {
             survey.controls = None;
         }
         Some(survey)
     }
 
-    pub(crate) fn is_saved(folder: &Path, root: &Path) -> bool {
-        folder.join(file_name(root)).exists()
+    pub(crate) fn saved_bytes(folder: &Path, root: &Path) -> Option<u64> {
+        folder.join(file_name(root)).metadata().ok().map(|it| it.len())
     }
 
     pub(crate) fn save(&self, folder: &Path, root: &Path) -> std::io::Result<()> {
         let mut bytes = setting_digest().0.to_vec();
-        borsh::to_writer(&mut bytes, self)?;
+        bytes.extend(bitcode::encode(self));
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;

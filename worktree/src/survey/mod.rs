@@ -8,7 +8,7 @@ mod sweep;
 
 use std::{collections::HashMap, path::Path};
 
-use borsh::{BorshDeserialize, BorshSerialize};
+use bitcode::{Decode, Encode};
 pub(crate) use stamp::{Horizon, Inode, Seen, Stamp};
 use stillgreen_protocol::{Digest, Hasher, RevisionParts};
 
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A worktree as it was found at one moment.
-#[derive(BorshSerialize, BorshDeserialize)]
+#[derive(Encode, Decode)]
 pub struct Survey {
     root_fingerprint: [u8; 32],
     root_path: [u8; 32],
@@ -36,14 +36,14 @@ pub struct Survey {
     pub(crate) directories: Vec<Directory>,
 }
 
-#[derive(BorshSerialize, BorshDeserialize)]
+#[derive(Encode, Decode)]
 pub(crate) struct Control {
     /// Absolute.
     pub path: Vec<u8>,
     pub seen: Seen,
 }
 
-#[derive(BorshSerialize, BorshDeserialize)]
+#[derive(Encode, Decode)]
 pub(crate) struct Directory {
     pub path: RepoPath,
     pub format: ObjectFormat,
@@ -52,7 +52,7 @@ pub(crate) struct Directory {
     pub files: Vec<File>,
 }
 
-#[derive(BorshSerialize, BorshDeserialize)]
+#[derive(Encode, Decode)]
 pub(crate) struct File {
     pub name: Vec<u8>,
     pub seen: Seen,
@@ -60,7 +60,7 @@ pub(crate) struct File {
     pub content: Option<Content>,
 }
 
-#[derive(Clone, Copy, PartialEq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Copy, PartialEq, Encode, Decode)]
 pub(crate) struct Content {
     pub mode: Mode,
     pub sha256: [u8; 32],

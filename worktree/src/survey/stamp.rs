@@ -7,7 +7,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use borsh::{BorshDeserialize, BorshSerialize};
+use bitcode::{Decode, Encode};
 use rustix::fs::{FileType, Stat};
 
 use crate::git::Mode;
@@ -21,7 +21,7 @@ const COARSE_TICK: i64 = 3 * SECOND;
 pub(crate) type Inode = (u64, u64);
 
 /// Any write changes it: a program can set the modification time, but not the change time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
 pub(crate) struct Stamp {
     /// With its device.
     pub inode: Inode,
@@ -91,7 +91,7 @@ impl Horizon {
 }
 
 /// A stamp, or the absence of a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
 pub(crate) struct Seen {
     pub stamp: Option<Stamp>,
     /// A file changed just before the look could change again within the same tick of the clock
