@@ -7,8 +7,7 @@ use stillgreen_protocol::{
 };
 use utoipa::ToSchema;
 
-use crate::IntentState;
-use crate::{Attempt, Kind, Ledger, Result, new_id};
+use crate::{Attempt, IntentState, Kind, Ledger, Result, new_id};
 
 /// What an approver allows besides the intent itself. Only a correction needs any of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -4,8 +4,7 @@ use std::env::consts::{ARCH, OS};
 
 use stillgreen_protocol::{CommitId, Digest, Id};
 
-use crate::Run;
-use crate::{Ledger, Result};
+use crate::{Ledger, Result, Run};
 
 pub(crate) const BACKEND: &str = "local";
 

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{Check, CommitId, Digest, Id, POLICY_FILE, Policy, printable, words};
 use stillgreen_worktree::Repository;
 
-use crate::environment_secrets;
-use crate::{Error, Kind, Ledger, Result, workspace_id};
+use crate::{Error, Kind, Ledger, Result, environment_secrets, workspace_id};
 
 #[derive(Clone, Debug, Default)]
 pub enum PolicySource {

@@ -7,8 +7,11 @@ use stillgreen_protocol::{CommitId, Digest, Freshness, Id, Time, printable, word
 use stillgreen_worktree::{Observer, Repository, root_fingerprint};
 use utoipa::ToSchema;
 
-use crate::bindings::{BACKEND, backend_generation};
-use crate::{Kind, Ledger, PolicySource, Result, new_id};
+use crate::{
+    Kind, Ledger, PolicySource, Result,
+    bindings::{BACKEND, backend_generation},
+    new_id,
+};
 
 /// A Workspace is known by its path, so that making it anew does not wipe its accepted policies.
 pub fn workspace_id(repository: &Repository) -> Id {

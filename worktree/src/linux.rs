@@ -8,8 +8,10 @@ use std::{
 };
 
 pub(crate) use inotify::{EventMask, WatchDescriptor, WatchMask};
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, StatxFlags};
-use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+use rustix::{
+    fs::{AtFlags, CWD, FileType, Mode, OFlags, StatxFlags},
+    thread::{sched_getaffinity, sched_getcpu, sched_setaffinity},
+};
 use stillgreen_protocol::{Digest, Hasher};
 
 use crate::{Error, Result};

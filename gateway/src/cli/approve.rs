@@ -2,8 +2,7 @@ use serde_json::json;
 use stillgreen_ledger::{Result, Terms};
 use stillgreen_protocol::publication::TimelineProfile;
 
-use super::publish::Intents;
-use super::{Answer, Context, consent::Approver, terminal::bold};
+use super::{Answer, Context, consent::Approver, publish::Intents, terminal::bold};
 
 #[derive(clap::Args)]
 pub(super) struct Approve {

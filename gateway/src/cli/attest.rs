@@ -7,8 +7,11 @@ use serde_json::json;
 use stillgreen_ledger::{Kind, Result};
 use stillgreen_protocol::{Invalid, MAX_RECEIPT_BYTES, Status, parse_json_object, printable};
 
-use super::terminal::{READING, with_progress};
-use super::{Answer, Context, run::Which, terminal::in_colour_of};
+use super::{
+    Answer, Context,
+    run::Which,
+    terminal::{READING, in_colour_of, with_progress},
+};
 use crate::{
     attest::{Claim, Envelope, PublicKey, SigningKey, statement},
     files::unreadable,

@@ -6,13 +6,11 @@ use stillgreen_ledger::{
 use stillgreen_protocol::Id;
 use stillgreen_worktree::Depth;
 
-use super::run::show_started;
-use super::terminal::{READING, with_progress};
 use super::{
     Answer, Context, consent,
     report::at_most,
-    run::Which,
-    terminal::{bold, dim, progress},
+    run::{Which, show_started},
+    terminal::{READING, bold, dim, progress, with_progress},
 };
 
 #[derive(clap::Subcommand)]

@@ -3,11 +3,10 @@
 use stillgreen_ledger::Result;
 use stillgreen_protocol::{Declaration, Id, RecordRequest};
 
-use super::run::Which;
-use super::terminal::{READING, with_progress};
 use super::{
     Answer, Context, report,
-    terminal::{dim, emit},
+    run::Which,
+    terminal::{READING, dim, emit, with_progress},
 };
 
 #[derive(clap::Subcommand)]

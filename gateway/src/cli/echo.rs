@@ -12,10 +12,9 @@ use stillgreen_ledger::{Job, Result};
 use stillgreen_protocol::{Status, Stream, printable, printable_output};
 use stillgreen_worktree::RepoPath;
 
-use super::terminal::READING;
 use super::{
     Context,
-    terminal::{bold, dim, in_colour_of, progress},
+    terminal::{READING, bold, dim, in_colour_of, progress},
 };
 use crate::jobs::{Listener, Runner};
 

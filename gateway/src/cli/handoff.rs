@@ -1,8 +1,10 @@
 use stillgreen_ledger::{HandoffFormat, Result};
 
-use super::report;
-use super::terminal::{READING, with_progress};
-use super::{Answer, Context, run::Which, terminal::emit};
+use super::{
+    Answer, Context, report,
+    run::Which,
+    terminal::{READING, emit, with_progress},
+};
 
 #[derive(clap::Args)]
 pub(super) struct Handoff {

@@ -5,8 +5,7 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use stillgreen_ledger::{Filter, Looks, Result};
 use stillgreen_protocol::{Id, Status, Time};
 
-use super::terminal::progress;
-use super::{Answer, Context};
+use super::{Answer, Context, terminal::progress};
 
 #[derive(clap::Args)]
 pub(super) struct Selection {

@@ -6,8 +6,7 @@ use serde_json::json;
 use stillgreen_ledger::Result;
 use stillgreen_protocol::Id;
 
-use super::terminal::with_progress;
-use super::{Answer, Context};
+use super::{Answer, Context, terminal::with_progress};
 use crate::backup::back_up;
 
 #[derive(clap::Args)]

@@ -6,11 +6,10 @@ use serde_json::json;
 use stillgreen_ledger::{Attempt, IntentState, Kind, Ledger, Outcome, Result};
 use stillgreen_protocol::{Digest, Status, printable};
 
-use super::terminal::with_progress;
 use super::{
     Answer, Context,
     consent::{self, Approver},
-    terminal::{bold, dim, in_colour_of},
+    terminal::{bold, dim, in_colour_of, with_progress},
 };
 use crate::{
     files::unreadable,

@@ -4,10 +4,9 @@ use stillgreen_ledger::{Account, Ledger, Result, Run, no_receipt};
 use stillgreen_protocol::{LiveReport, Status, printable};
 use stillgreen_worktree::Depth;
 
-use super::terminal::{READING, with_progress};
 use super::{
     Answer, Context,
-    terminal::{bold, dim, in_colour_of},
+    terminal::{READING, bold, dim, in_colour_of, with_progress},
 };
 
 /// How many files or notes are listed before the rest are counted.

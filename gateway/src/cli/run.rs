@@ -1,11 +1,12 @@
-use stillgreen_ledger::RunState;
-use stillgreen_ledger::{NewRun, PolicySource, Result, Run, workspace_id};
+use stillgreen_ledger::{NewRun, PolicySource, Result, Run, RunState, workspace_id};
 use stillgreen_protocol::{Id, printable};
 
-use super::delivery::Delivery;
-use super::terminal::bold;
-use super::terminal::with_progress;
-use super::{Answer, Context, policy, terminal::dim};
+use super::{
+    Answer, Context,
+    delivery::Delivery,
+    policy,
+    terminal::{bold, dim, with_progress},
+};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -6,11 +6,11 @@ use stillgreen_ledger::{Error, PolicySource, Result};
 use stillgreen_protocol::{Check, Command, Digest, Status, Timeout};
 use stillgreen_worktree::{Depth, Repository};
 
-use super::echo::with_runner;
-use super::terminal::with_progress;
 use super::{
-    Answer, Context, policy, report,
-    terminal::{bold, dim, in_colour_of},
+    Answer, Context,
+    echo::with_runner,
+    policy, report,
+    terminal::{bold, dim, in_colour_of, with_progress},
 };
 use crate::{
     turn::Turn,

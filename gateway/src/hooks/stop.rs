@@ -8,8 +8,11 @@ use stillgreen_protocol::{Digest, Status};
 use stillgreen_worktree::{Capture, Depth, Observer, Repository, root_fingerprint};
 
 use super::{Agent, Input};
-use crate::files::{read_if_there, replace_file};
-use crate::{Home, turn::Turn};
+use crate::{
+    Home,
+    files::{read_if_there, replace_file},
+    turn::Turn,
+};
 
 /// How often an agent is sent back while the files stay the same.
 const BUDGET: u8 = 3;

@@ -9,8 +9,11 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use super::envelope::{JSON, Refusal, RequestId};
-use super::{Shared, host};
+use super::{
+    Shared,
+    envelope::{JSON, Refusal, RequestId},
+    host,
+};
 
 const LONGEST_TARGET: usize = 8 << 10;
 

@@ -3,8 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use stillgreen_ledger::Error;
-use stillgreen_ledger::{Kind, Ledger, Result};
+use stillgreen_ledger::{Error, Kind, Ledger, Result};
 use stillgreen_sql::Schema;
 use tokio::sync::Semaphore;
 

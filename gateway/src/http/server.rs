@@ -12,8 +12,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{Gateway, Options, Shared};
-use super::{connections::accept, tls::acceptor};
+use super::{Gateway, Options, Shared, connections::accept, tls::acceptor};
 use crate::Home;
 
 const SHUTDOWN_TIME: Duration = Duration::from_secs(10);

@@ -1,24 +1,21 @@
 //! Turns a wish into intents. It reads the forge, and writes only to the ledger.
 
-use stillgreen_ledger::Adopted;
-use stillgreen_ledger::{IntentState, Kind, Ledger, Result, now};
-use stillgreen_protocol::{CommitId, publication::ApprovedSnapshot};
+use stillgreen_ledger::{Adopted, IntentState, Kind, Ledger, Result, now};
 use stillgreen_protocol::{
-    Digest, Time, printable,
+    CommitId, Digest, Time, printable,
     publication::{
-        Action, ExpectedComment, OldComment, Proposal, Scope, closing_clause, object_digest,
-        pull_body,
+        Action, ApprovedSnapshot, ExpectedComment, OldComment, Proposal, Scope, closing_clause,
+        object_digest, pull_body,
     },
 };
 use stillgreen_worktree::Repository;
 
-use super::request::{Place, PlanKind, PlanRequest, missing};
 use super::{
     branch::{open_pull, require_fast_forward},
+    request::{Place, PlanKind, PlanRequest, missing},
     survey::{Subject, Survey, survey},
 };
-use crate::forge::Forge;
-use crate::forge::{self, Settings};
+use crate::forge::{self, Forge, Settings};
 
 const DEFAULT_LEASE: jiff::SignedDuration = jiff::SignedDuration::from_hours(24);
 

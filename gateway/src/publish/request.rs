@@ -1,10 +1,8 @@
 //! What a user asks to have planned, on the command line or over HTTP.
 
 use serde::Deserialize;
-use stillgreen_ledger::Error;
-use stillgreen_ledger::{Kind, Ledger, Result, environment_secrets};
-use stillgreen_protocol::CommitId;
-use stillgreen_protocol::{Timeout, words};
+use stillgreen_ledger::{Error, Kind, Ledger, Result, environment_secrets};
+use stillgreen_protocol::{CommitId, Timeout, words};
 use stillgreen_worktree::Repository;
 
 use crate::forge::Settings;

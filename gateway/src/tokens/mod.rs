@@ -2,10 +2,11 @@
 
 mod issuer;
 
-pub(crate) use self::issuer::Issuer;
 use serde::{Deserialize, Serialize};
 use stillgreen_ledger::{Error, Kind, Ledger, Result, insert, now, values};
 use stillgreen_protocol::{Id, Time, words};
+
+pub(crate) use self::issuer::Issuer;
 
 words! {
     Scope {

@@ -4,11 +4,11 @@ mod limits;
 
 use std::fmt;
 
-pub use self::limits::{OutputLimit, Timeout};
 use globset::{Glob, GlobBuilder, GlobSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::limits::{OutputLimit, Timeout};
 use crate::{Digest, Freshness, Invalid, MAX_LIST_ITEMS, rules::at_most, text::excerpt};
 
 pub const POLICY_FILE: &str = "stillgreen.toml";

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ApprovedSnapshot, Scope};
-use super::{Intent, check_prose, closing_clause, object_digest, pull_body};
+use super::{
+    ApprovedSnapshot, Intent, Scope, check_prose, closing_clause, object_digest, pull_body,
+};
 use crate::{CommitId, Digest, Invalid, code_block, parse_json};
 
 const MARKER: &str = "<!-- stillgreen:";

@@ -1,7 +1,6 @@
 //! A proposal in words, for its approver.
 
-use super::Intent;
-use super::{Action, Proposal};
+use super::{Action, Intent, Proposal};
 use crate::printable;
 
 impl Proposal {

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Action, ApprovedSnapshot, Scope};
-use super::{Intent, Operation, object_digest};
+use super::{Action, ApprovedSnapshot, Intent, Operation, Scope, object_digest};
 use crate::{CommitId, Invalid, parse_json};
 
 /// Valid by construction: its parts agree with each other.

@@ -7,12 +7,12 @@ use std::{
 
 use stillgreen_protocol::{CommitId, Digest, MAX_CHANGED_FILES};
 
-use super::keeper::{Keeper, Origin};
 use super::{
     Change, Committable, Contents, Gap, GapKind, Kept, Layer, ObjectStore, Obstacle, ObstacleKind,
     Source,
     conversion::Conversion,
     differing,
+    keeper::{Keeper, Origin},
     staging::{Inner, Staging, read_file},
 };
 use crate::{

@@ -15,10 +15,10 @@ use super::{
     MAX_FILE_BYTES, Obstacle, ObstacleKind, Source,
     conversion::{self, Conversion, Treatment},
 };
-use crate::parallel;
 use crate::{
     Error, ObjectId, RepoPath, Repository, Result,
     git::{Blobs, Entry, IndexEntry, Mode, Tree},
+    parallel,
     survey::Found,
 };
 

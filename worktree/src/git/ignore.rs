@@ -2,8 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use super::Repository;
-use super::{fields, nul_terminated};
+use super::{Repository, fields, nul_terminated};
 use crate::{RepoPath, Result};
 
 impl Repository {

@@ -1,16 +1,15 @@
-use std::sync::Arc;
 use std::{
     ffi::OsStr,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use parking_lot::Mutex;
 use stillgreen_protocol::CommitId;
 use tempfile::TempDir;
 
-use super::private_folder;
-use super::{Git, ObjectFormat, Tree, config::Config, fields};
+use super::{Git, ObjectFormat, Tree, config::Config, fields, private_folder};
 use crate::{Error, Result};
 
 /// The top of the worktree that holds `directory`, with symlinks resolved. It starts no process.

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use stillgreen_protocol::CommitId;
 
-use super::Repository;
-use super::{Entry, Mode, ObjectId, Tree, fields};
+use super::{Entry, Mode, ObjectId, Repository, Tree, fields};
 use crate::{Error, RepoPath, Result};
 
 impl Repository {

@@ -4,8 +4,10 @@ use std::{os::fd::OwnedFd, path::Path};
 
 use rustix::fs::{AtFlags, CWD};
 
-use super::reader::{Reader, present};
-use super::{Directory, File, Horizon, Seen, Stamp};
+use super::{
+    Directory, File, Horizon, Seen, Stamp,
+    reader::{Reader, present},
+};
 use crate::{Depth, Error, RepoPath, Result, git::ObjectFormat, linux::directory_handle, parallel};
 
 const FILES_PER_BATCH: usize = 128;

@@ -3,8 +3,7 @@
 use axum::{extract::Path, http::HeaderValue};
 use parking_lot::Mutex;
 use serde::Deserialize;
-use stillgreen_ledger::Error;
-use stillgreen_ledger::{Job, Kind, Ledger, Result};
+use stillgreen_ledger::{Error, Job, Kind, Ledger, Result};
 use stillgreen_protocol::{Id, Stream};
 use tokio::sync::oneshot;
 use utoipa::ToSchema;
