@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use stillgreen_sql::Value;
 
-use crate::{Error, Ledger, Result, rows};
+use crate::{Ledger, Result, rows};
 
 /// Gives the name of the column at a position.
 pub type Names<'a> = &'a dyn Fn(usize) -> &'a str;
@@ -76,25 +76,20 @@ impl Ledger {
 
     /// Does all of `work` or none of it. Other writers wait their turn.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction("BEGIN IMMEDIATE", work)
+        self.transaction("BEGIN IMMEDIATE", End::Commit, work)
     }
 
     /// Does `work`, and then takes back all that it wrote.
     pub(crate) fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let mut outcome = None;
-        let undone = self.write(|| {
-            outcome = Some(work()?);
-            Err(Error::bug())
-        });
-        outcome.map_or(undone, Ok)
+        self.transaction("BEGIN IMMEDIATE", End::RollBack, work)
     }
 
     /// Lets `work` see the ledger as it is at one moment.
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.db.in_transaction() { work() } else { self.transaction("BEGIN", work) }
+        if self.db.in_transaction() { work() } else { self.transaction("BEGIN", End::Commit, work) }
     }
 
-    fn transaction<T>(&self, begin: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn transaction<T>(&self, begin: &str, end: End, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let (begin, commit, rollback): (_, _, &[&str]) = match self.db.in_transaction() {
             true => (
                 "SAVEPOINT stillgreen",
@@ -104,9 +99,21 @@ impl Ledger {
             false => (begin, "COMMIT", &["ROLLBACK"]),
         };
         self.execute(begin, &[])?;
-        work().and_then(|done| self.execute(commit, &[]).map(|()| done)).inspect_err(|_| {
-            // After some failures SQLite has rolled back already.
-            let _ = rollback.iter().try_for_each(|statement| self.execute(statement, &[]));
-        })
+        let roll_back = || rollback.iter().try_for_each(|statement| self.execute(statement, &[]));
+        let conclude = |done| {
+            match end {
+                End::Commit => self.execute(commit, &[]),
+                End::RollBack => roll_back(),
+            }
+            .map(|()| done)
+        };
+        // After some failures SQLite has rolled back already.
+        work().and_then(conclude).inspect_err(|_| _ = roll_back())
     }
+}
+
+/// What becomes of a transaction whose work succeeds.
+enum End {
+    Commit,
+    RollBack,
 }

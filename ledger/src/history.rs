@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use stillgreen_protocol::{Id, LiveReport, Status, Time, stored_digest_matches};
+use stillgreen_sql::template;
 use utoipa::IntoParams;
 
 use crate::{Kind, Ledger, Result, Run, reports::damaged_receipt};
@@ -103,13 +104,16 @@ impl ReceiptPages {
     /// Some receipts, one a line, each checked against its digest. `None` at the end.
     pub fn next(&mut self, ledger: &Ledger) -> Result<Option<Vec<u8>>> {
         let Filter { run_id, workspace_id, status, since, until, .. } = &self.filter;
-        let query = include_str!("../queries/receipt_page.sql").replace(
-            "{in_order}",
-            match run_id {
-                Some(_) => "run_id = ?1 AND event_sequence > coalesce((SELECT event_sequence FROM standard_code_deliveries WHERE rowid = ?2), 0) ORDER BY event_sequence",
-                None => "rowid > ?2 ORDER BY rowid",
-            },
-        );
+        let in_order = match run_id {
+            Some(_) => {
+                "run_id = ?1 AND event_sequence > coalesce(
+                    (SELECT event_sequence FROM standard_code_deliveries WHERE rowid = ?2), 0)
+                ORDER BY event_sequence"
+            }
+            None => "rowid > ?2 ORDER BY rowid",
+        };
+        let query =
+            template::fill(include_str!("../queries/receipt_page.sql"), &[("in_order", in_order)]);
         let status = status.map(Status::as_str);
         let parameters = values![
             run_id.as_ref(),

@@ -13,7 +13,7 @@ use super::{
     terminal::{READING, bold, in_colour_of, with_progress},
 };
 
-/// Of about 2,000 files, which take as long to look at as the ledger takes to open.
+/// Of about 3,000 files, which take as long to look at as the ledger takes to open.
 const LARGE_SURVEY: u64 = 256 << 10;
 
 pub(super) fn status(context: &Context) -> Result<Answer> {
