@@ -172,3 +172,24 @@ fn over_http() {
         gateway.request("POST", route).header("content-type", "application/json; charset=utf-8");
     Gateway::send(with_charset.bearer_auth(&gateway.token).body(with_job(&job).to_string())).data();
 }
+
+#[test]
+fn a_replica_without_its_key() {
+    let project = Project::from_fixture();
+    project
+        .try_sh("timeout 20 stillgreen serve --read-only --listen 127.0.0.1:0")
+        .refuses("no token could be accepted");
+    assert!(!project.outside("state/key").exists());
+}
+
+#[test]
+fn a_plan_with_an_option_that_it_cannot_use() {
+    let project = Project::passing();
+    let forge = "STILLGREEN_FORGE_URL=http://127.0.0.1:1 STILLGREEN_FORGE_TOKEN=unused";
+    for option in ["--title", "--body", "--comment"] {
+        let plan = format!("publish plan push --repository a/b --issue 1 {option} 1");
+        project
+            .try_sh(&format!("{forge} stillgreen {plan}"))
+            .refuses(&format!("no use for {option}"));
+    }
+}

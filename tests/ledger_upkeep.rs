@@ -242,6 +242,8 @@ fn prune_keeps_what_an_open_run_or_a_receipt_needs() {
         "was pruned",
     );
     project.stillgreen("run delivery patch").exits(0).says("+the final text");
+    let patch = project.stillgreen("run delivery patch --json").json()["patch"].take();
+    assert_eq!(patch, project.stillgreen("run delivery patch").stdout);
     project.sql().refuses("DELETE FROM objects", "a Run that needs it");
 
     project.stillgreen(&format!("prune --run {run}")).exits(0);
