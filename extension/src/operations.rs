@@ -82,10 +82,12 @@ fn end_job(ledger: &Ledger, arguments: Arguments) -> Answer {
     let job = ledger.job(&arguments[0].parse()?)?;
     let exit_code = arguments[1].integer()?;
     let mut bench = ledger.workbench(&job.run_id)?;
-    let policy = ledger.policy_state(&bench.repository, &PolicySource::Worktree)?.policy;
-    let check = job.check_name.as_ref().and_then(|name| policy.checks.get(name));
+    let check = bench.check_of(&job)?;
+    let check = check.as_ref();
+    let secrets = stillgreen_ledger::job_secrets(&bench.repository, check);
     let collect = |value: &Value| -> Result<_> {
-        let mut collector = Collector::new(check.map(|it| it.max_output).unwrap_or_default());
+        let mut collector =
+            Collector::new(check.map(|it| it.max_output).unwrap_or_default(), &secrets);
         if *value != Value::Null {
             value.bytes()?.chunks(64 << 10).for_each(|chunk| drop(collector.push(chunk)));
         }

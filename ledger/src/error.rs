@@ -103,6 +103,7 @@ impl From<worktree::Error> for Error {
                 (Kind::Precondition, "run `stillgreen verify` in the worktree to start a new Run")
             }
             GitMissing(_) => (Kind::Unavailable, "install git"),
+            GitTooOld { .. } => (Kind::Unavailable, "install a newer git"),
             Git { .. } => (Kind::Precondition, "see whether `git status` works there"),
             Remote { .. } => (
                 Kind::Unavailable,

@@ -6,7 +6,7 @@ use stillgreen_sql::template;
 use stillgreen_worktree::{Depth, Guard, RepoPath, join};
 use utoipa::ToSchema;
 
-use crate::{CheckpointRow, Kind, Ledger, Output, Result, Workbench, environment_secrets, now};
+use crate::{CheckpointRow, Kind, Ledger, Output, Result, Workbench, job_secrets, now};
 
 /// How many of the files that changed during a job are stored by name.
 const NAMED_FILES: usize = 20;
@@ -183,7 +183,7 @@ impl Workbench<'_> {
     /// Checkpoints the worktree, starts to guard it, and stores the job as running.
     pub fn start_job(&mut self, start: &JobStart) -> Result<(Job, Guard)> {
         let JobStart { id, check_name, check, .. } = start;
-        let secrets = environment_secrets();
+        let secrets = job_secrets(&self.repository, Some(check));
         let command = secrets.redact(&check.run.to_string());
         // The digest of a typed command must not let its secrets be guessed.
         let spec = match check_name.is_none() && command != check.run.to_string() {
@@ -195,10 +195,14 @@ impl Workbench<'_> {
         let rewritable = check.rewritable()?;
         self.settle(|bench| {
             bench.observe(Depth::Cached)?;
-let (root, survey) = (bench.run.root(), bench.last_survey());
-let (before, guard) = join(|| bench.checkpoint_last_survey(), || Guard::new(root, survey, &rewritable));
-let before = before?;
-let (ledger, run) = (bench.ledger, &bench.run);
+            let (repository, base) = (&bench.repository, &bench.run.base_commit);
+            let survey = bench.last_survey();
+            let (before, guard) = join(
+                || bench.checkpoint_last_survey(),
+                || Guard::new(repository, survey, base, &rewritable),
+            );
+            let (before, guard) = (before?, guard?);
+            let (ledger, run) = (bench.ledger, &bench.run);
             ledger.write(|| {
                 bench.require_same_binding()?;
                 let query = "SELECT coalesce(max(retry_count) + 1, 0) FROM jobs WHERE run_id = ? AND spec_sha256 = ?";
@@ -219,6 +223,12 @@ let (ledger, run) = (bench.ledger, &bench.run);
             })?;
             Ok((ledger.job(id)?, guard))
         })
+    }
+
+    /// The check that a job is a run of, if the policy still has it.
+    pub fn check_of(&self, job: &Job) -> Result<Option<Check>> {
+        let mut policy = self.ledger.policy_state(&self.repository, &self.policy_source)?.policy;
+        Ok(job.check_name.as_ref().and_then(|name| policy.checks.swap_remove(name)))
     }
 
     /// Checkpoints the worktree again and stores how the job ended, whatever the worktree is like.

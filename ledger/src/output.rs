@@ -1,8 +1,9 @@
 use std::collections::VecDeque;
 
-use stillgreen_protocol::{OutputLimit, redact::Redactor};
-
-use crate::environment_secrets;
+use stillgreen_protocol::{
+    OutputLimit,
+    redact::{Redactor, Secrets},
+};
 
 /// One stream of a job, redacted and cut to its limit.
 #[derive(Default)]
@@ -24,9 +25,9 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub fn new(limit: OutputLimit) -> Self {
+    pub fn new(limit: OutputLimit, secrets: &Secrets) -> Self {
         Self {
-            redactor: Redactor::new(environment_secrets().clone()),
+            redactor: Redactor::new(secrets.clone()),
             limit: limit.0 as usize,
             start: Vec::new(),
             end: VecDeque::new(),

@@ -1,4 +1,10 @@
-use stillgreen_protocol::redact::Secrets;
+use stillgreen_protocol::{Check, redact::Secrets};
+use stillgreen_worktree::Repository;
+
+/// The values that must not be stored with a job of this check.
+pub fn job_secrets(_repository: &Repository, _check: Option<&Check>) -> Secrets {
+    environment_secrets().clone()
+}
 
 /// The secrets in this process's environment, which its jobs inherit.
 pub fn environment_secrets() -> &'static Secrets {

@@ -14,6 +14,8 @@ pub enum Error {
     Gone,
     #[error("cannot start git: {0}")]
     GitMissing(io::Error),
+    #[error("this is git {found}, and stillgreen needs {needed} or later")]
+    GitTooOld { found: String, needed: &'static str },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error("git {command} with the forge failed: {message}")]

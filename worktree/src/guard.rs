@@ -8,10 +8,10 @@ use std::{
 };
 
 use globset::GlobSet;
-use stillgreen_protocol::Time;
+use stillgreen_protocol::{CommitId, Time};
 
 use crate::{
-    RepoPath, Survey,
+    RepoPath, Repository, Result, Survey,
     linux::{self, Event, EventMask, Notifier, WatchDescriptor, WatchMask},
     parallel,
     survey::Stamp,
@@ -35,8 +35,13 @@ struct Watches {
 
 impl Guard {
     /// Guards the files of `survey`, except those that the check may rewrite.
-    pub fn new(root: &Path, survey: &Survey, rewritable: &GlobSet) -> Self {
-        Self::within_budget(root, survey, rewritable, linux::watch_budget())
+    pub fn new(
+        repository: &Repository,
+        survey: &Survey,
+        _base: &CommitId,
+        rewritable: &GlobSet,
+    ) -> Result<Self> {
+        Ok(Self::within_budget(&repository.root, survey, rewritable, linux::watch_budget()))
     }
 
     /// Like [`Guard::new`], with at most `budget` watches.

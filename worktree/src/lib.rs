@@ -6,6 +6,7 @@
 mod checkpoint;
 mod drydock;
 mod error;
+mod file;
 mod git;
 mod guard;
 mod linux;
@@ -13,15 +14,14 @@ mod observer;
 mod outgoing;
 mod parallel;
 mod path;
+pub mod retime;
 mod survey;
 mod watcher;
 
-pub use checkpoint::{
-    Capture, Change, Contents, Difference, FileView, Gap, GapKind, MAX_FILE_BYTES, ObjectStore,
-    Obstacle, ObstacleKind, Restore,
-};
+pub use checkpoint::*;
 pub use drydock::Unsaved;
 pub use error::{Error, Result};
+pub use file::{Symlink, read_bytes};
 pub use git::{ObjectId, Repository, find_root, is_withheld_variable};
 pub use guard::{Guard, touched_since};
 pub use linux::root_fingerprint;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use program::missing_dependency;
 pub(crate) use registry::{cancel, settle_interrupted};
-use stillgreen_ledger::{Job, JobStart, Result, Workbench, new_id};
+use stillgreen_ledger::{Job, JobStart, Result, Workbench, job_secrets, new_id};
 use stillgreen_protocol::{Check, Stream};
 use stillgreen_worktree::RepoPath;
 
@@ -56,6 +56,7 @@ impl Runner<'_> {
                 .home
                 .keyed_digest("environment", format!("{environment:?}").as_bytes())?,
         };
+        let secrets = job_secrets(&bench.repository, Some(check));
         let entry = registry::Entry::create(self.home, &start.id)?;
         let (job, mut guard) = bench.start_job(&start)?;
         let before = bench.ledger.checkpoint(&job.run_id, &job.checkpoint_before_id)?;
@@ -67,13 +68,14 @@ impl Runner<'_> {
         self.listener.started(&job);
 
         let mut was_told = false;
-        let mut end = process::run(check, &directory, environment, self.listener, || {
-            if let Some(path) = guard.poll().first().filter(|_| !was_told) {
-                self.listener.disturbed(path);
-                was_told = true;
-            }
-            self.stop.load(Ordering::Relaxed) || entry.is_cancelled()
-        })?;
+        let mut end =
+            process::run(check, &directory, environment, &secrets, self.listener, || {
+                if let Some(path) = guard.poll().first().filter(|_| !was_told) {
+                    self.listener.disturbed(path);
+                    was_told = true;
+                }
+                self.stop.load(Ordering::Relaxed) || entry.is_cancelled()
+            })?;
         self.listener.exited();
         end.disturbed = guard.finish();
         let job = bench.end_job(&job, end)?;

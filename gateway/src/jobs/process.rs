@@ -20,7 +20,7 @@ use rustix::{
     process::{Pid, Signal},
 };
 use stillgreen_ledger::{Collector, JobEnd, Output, now};
-use stillgreen_protocol::{Check, JobState, Stream};
+use stillgreen_protocol::{Check, JobState, Stream, redact::Secrets};
 
 use super::{Listener, supervisor};
 
@@ -33,6 +33,7 @@ pub(super) fn run(
     check: &Check,
     directory: &Path,
     environment: BTreeMap<OsString, OsString>,
+    secrets: &Secrets,
     listener: &dyn Listener,
     should_stop: impl FnMut() -> bool,
 ) -> io::Result<JobEnd> {
@@ -52,10 +53,11 @@ pub(super) fn run(
         })?;
     let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
 
+    let collector = || Collector::new(check.max_output, secrets);
     let ended = AtomicBool::new(false);
     let end = thread::scope(|scope| {
-        let stdout = scope.spawn(|| collect(stdout, Stream::Stdout, check, listener, &ended));
-        let stderr = scope.spawn(|| collect(stderr, Stream::Stderr, check, listener, &ended));
+        let stdout = scope.spawn(|| collect(stdout, Stream::Stdout, collector(), listener, &ended));
+        let stderr = scope.spawn(|| collect(stderr, Stream::Stderr, collector(), listener, &ended));
         let end = await_end(socket, check, should_stop);
         ended.store(true, Ordering::Relaxed);
         let [stdout, stderr] =
@@ -100,12 +102,11 @@ fn await_end(
 fn collect(
     mut pipe: impl Read + AsFd,
     stream: Stream,
-    check: &Check,
+    mut collector: Collector,
     listener: &dyn Listener,
     ended: &AtomicBool,
 ) -> Output {
     let tick = Timespec::try_from(TICK).expect("it is short");
-    let mut collector = Collector::new(check.max_output);
     let mut buffer = vec![0; 64 << 10];
     let mut read_after_end = 0;
     while read_after_end <= LARGEST_PIPE {

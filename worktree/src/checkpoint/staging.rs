@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, HashMap},
     fs,
-    io::Read,
     os::unix::ffi::OsStringExt,
     path::Path,
     sync::Arc,
@@ -16,9 +15,9 @@ use super::{
     conversion::{self, Conversion, Treatment},
 };
 use crate::{
-    Error, ObjectId, RepoPath, Repository, Result,
+    Error, ObjectId, RepoPath, Repository, Result, Symlink,
     git::{Blobs, Entry, IndexEntry, Mode, Tree},
-    parallel,
+    parallel, read_bytes,
     survey::Found,
 };
 
@@ -232,13 +231,8 @@ pub(super) fn read_file(
 }
 
 pub(super) fn read_unchecked(place: &Path, mode: Mode) -> std::io::Result<Vec<u8>> {
-    use rustix::fs::OFlags;
     if mode == Mode::Symlink {
         return Ok(fs::read_link(place)?.into_os_string().into_vec());
     }
-    let flags = OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    let mut content = Vec::new();
-    fs::File::from(rustix::fs::open(place, flags, rustix::fs::Mode::empty())?)
-        .read_to_end(&mut content)?;
-    Ok(content)
+    read_bytes(place, Symlink::Refuse, u64::MAX)
 }
