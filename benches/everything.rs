@@ -73,7 +73,7 @@ fn timings(project: &Project) -> Vec<(&'static str, f64)> {
     });
     drop(gateway);
 
-    note("`status`, stale", 5, &mut || run("! stillgreen status"));
+    note("`status`, stale", 5, &mut || run("stillgreen status; test $? = 1"));
     note("The stop hook, stale", 3, &mut || run(&stop));
     note("`checkpoint create`", 3, &mut || after_an_edit(&|| run("stillgreen checkpoint create")));
     let rewind = format!("stillgreen checkpoint rewind {} --yes", report["final_checkpoint"]["id"]);

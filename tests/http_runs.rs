@@ -104,7 +104,7 @@ fn jobs_are_limited_cancelled_and_stopped_at_shutdown() {
 #[test]
 fn bulk_reads_filter_and_resume_alike_over_http_and_on_the_command_line() {
     let project = Project::with_checks(&[("test", "grep -q good src/lib.txt")]);
-    project.sh("git clone -q . ../other; stillgreen verify; (cd ../other; stillgreen verify; echo bad > src/lib.txt; ! stillgreen verify)");
+    project.sh("git clone -q . ../other; stillgreen verify; (cd ../other; stillgreen verify; echo bad > src/lib.txt; says_no stillgreen verify)");
     project.sh("stillgreen verify; stillgreen run start; stillgreen run start; stillgreen verify; echo more >> README");
     let stored: Vec<String> =
         project.sql().all("SELECT payload_json FROM standard_code_deliveries ORDER BY rowid");

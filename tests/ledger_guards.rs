@@ -5,35 +5,14 @@ use stillgreen_protocol::{Digest, Reason, Receipt, Report, Status};
 
 use crate::support::{Project, Sql};
 
-fn tables(sql: &Connection) -> Vec<String> {
-    sql.all("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
-}
-
-fn columns(sql: &Connection, table: &str) -> Vec<String> {
-    sql.all(&format!("SELECT name FROM pragma_table_info('{table}')"))
-}
-
-/// Every row of every table.
-fn contents(sql: &Connection) -> Vec<String> {
-    let rows = |table: &String| {
-        let cells = columns(sql, table)
-            .iter()
-            .map(|it| format!("quote({it})"))
-            .collect::<Vec<_>>()
-            .join(" || ");
-        sql.all::<String>(&format!("SELECT rowid || {cells} FROM {table}"))
-    };
-    tables(sql).iter().flat_map(rows).collect()
-}
-
 #[test]
 fn no_row_of_any_table_can_be_changed() {
     let project = Project::from_fixture();
     let (sql, plain) = (project.sql(), Connection::open(project.ledger()).unwrap());
-    let before = contents(&sql);
-    for table in tables(&sql) {
+    let before = sql.rows();
+    for table in sql.tables() {
         assert!(project.count(&table) > 0, "the fixture needs a row in {table}");
-        let columns = columns(&sql, &table);
+        let columns = sql.columns(&table);
         let (list, first) = (columns.join(", "), &columns[0]);
         for client in [&sql, &plain] {
             client.refuses(&format!("UPDATE {table} SET {first} = {first}"), "append-only");
@@ -46,24 +25,20 @@ fn no_row_of_any_table_can_be_changed() {
             &format!("DELETE FROM {table}"),
             if table == "objects" { "a Run that needs it" } else { "append-only" },
         );
-        // This table has no key; its guard admits a row only right after its receipt.
-        let repeat = if table == "tested_trees" { "by the latest event" } else { "append-only" };
-        sql.refuses(&format!("REPLACE INTO {table} SELECT * FROM {table}"), repeat);
-        sql.refuses(&format!("INSERT OR IGNORE INTO {table} SELECT * FROM {table}"), repeat);
-        sql.refuses(&format!("INSERT INTO {table} SELECT * FROM {table} WHERE 1 ON CONFLICT DO UPDATE SET {first} = {first}"), repeat);
+        sql.refuses(&format!("REPLACE INTO {table} SELECT * FROM {table}"), "append-only");
+        sql.refuses(&format!("INSERT OR IGNORE INTO {table} SELECT * FROM {table}"), "append-only");
+        sql.refuses(&format!("INSERT INTO {table} SELECT * FROM {table} WHERE 1 ON CONFLICT DO UPDATE SET {first} = {first}"), "append-only");
         plain.refuses(
             &format!("INSERT INTO {table} SELECT * FROM {table}"),
             "no such function: stillgreen_",
         );
         if table != "events" {
-            let others =
-                columns.iter().map(|it| format!("{it} || 'x'")).collect::<Vec<_>>().join(", ");
-            sql.refuses(
-                &format!(
-                    "REPLACE INTO {table} (rowid, {list}) SELECT rowid, {others} FROM {table}"
-                ),
-                "",
-            );
+            // The same rowid with other keys.
+            let other = |it: &String| format!("iif(typeof({it}) = 'text', {it} || '1', {it})");
+            let others = columns.iter().map(other).collect::<Vec<_>>().join(", ");
+            let replace =
+                format!("REPLACE INTO {table} (rowid, {list}) SELECT rowid, {others} FROM {table}");
+            sql.refuses(&replace, "append-only");
         }
         let row: i64 = sql.one(&format!("SELECT min(rowid) FROM {table}"));
         for column in &columns {
@@ -72,14 +47,15 @@ fn no_row_of_any_table_can_be_changed() {
             assert!(refusal.to_string().contains("indexed column"), "{table}.{column}: {refusal}");
         }
     }
-    assert_eq!(contents(&sql), before);
+    assert_eq!(sql.rows(), before);
 }
 
 #[test]
 fn every_row_has_an_event_and_no_event_can_be_invented() {
     let project = Project::from_fixture();
     let sql = project.sql();
-    let facts = tables(&sql)
+    let facts = sql
+        .tables()
         .into_iter()
         .filter(|it| !["events", "objects", "object_links"].contains(&&**it));
     assert_eq!(facts.map(|table| project.count(&table)).sum::<i64>(), project.count("events"));
@@ -104,7 +80,7 @@ fn a_seal_is_whole_or_absent() {
         )
     };
     sql.execute_batch(&format!("INSERT {}", draft("'used'", "NULL", "NULL"))).unwrap();
-    let before = contents(&sql);
+    let before = sql.rows();
     for conflict in ["", "OR IGNORE", "OR FAIL", "OR REPLACE"] {
         // Inside a transaction, a failed statement could leave its earlier writes behind.
         sql.execute_batch("BEGIN").unwrap();
@@ -119,7 +95,7 @@ fn a_seal_is_whole_or_absent() {
         }
         sql.execute_batch("COMMIT").unwrap();
     }
-    assert_eq!(contents(&sql), before);
+    assert_eq!(sql.rows(), before);
 }
 
 #[test]
@@ -180,7 +156,7 @@ fn a_receipt_must_be_valid_and_say_what_the_rows_say() {
     let (lint, test) = (project.job("--check lint"), project.job("--check test"));
     project.stillgreen("run delivery record --operation-key first").says("passed: ");
     let sql = project.sql();
-    let before = contents(&sql);
+    let before = sql.rows();
 
     let good = next_receipt(&sql, &run, &[&lint, &test]);
     let json = good.json();
@@ -235,7 +211,7 @@ fn a_receipt_must_be_valid_and_say_what_the_rows_say() {
         sql.refuses(&forge(&good, edit), reason);
     }
 
-    let names = columns(&sql, "standard_code_deliveries");
+    let names = sql.columns("standard_code_deliveries");
     for wrong in names.iter().filter(|it| *it != "payload_json") {
         let cell = |name| {
             format!(
@@ -249,7 +225,7 @@ fn a_receipt_must_be_valid_and_say_what_the_rows_say() {
             &format!("standard_code_deliveries.{wrong}: expected"),
         );
     }
-    assert_eq!(contents(&sql), before);
+    assert_eq!(sql.rows(), before);
     sql.execute_batch(&forge(&good, |_| {})).expect("the same receipt, unedited, is let in");
 }
 
@@ -267,7 +243,7 @@ fn a_run_is_completed_only_on_a_pass_that_still_stands() {
             "echo more >> README; stillgreen job run -- true",
             "the revision of its latest checkpoint",
         ),
-        ("touch ~/flaky; ! stillgreen job run --check test", "a later failure"),
+        ("touch ~/flaky; says_no stillgreen job run --check test", "a later failure"),
     ] {
         let project = Project::with_checks(&[("test", "test ! -e ~/flaky")]);
         project.stillgreen("verify").is("passed");

@@ -1,66 +1,11 @@
-//! Audit, formats, backup and prune.
+//! Audit, backup and prune.
 
 use rusqlite::Connection;
-use stillgreen_gateway::{Access, Home};
-use stillgreen_sql::Schema;
 
 use crate::support::{Project, Sql, loaded};
 
 fn head(project: &Project) -> String {
     project.stillgreen("audit --json").exits(0).json()["head"].as_str().unwrap().to_owned()
-}
-
-#[test]
-fn a_ledger_of_format_1_opens_whole() {
-    let project = Project::from_fixture();
-    let expected = include_str!("fixtures/format-1.head").trim();
-    assert_eq!(
-        project.stillgreen("receipts").line().lines().count() as i64,
-        project.count("standard_code_deliveries")
-    );
-    assert!(
-        project
-            .stillgreen("reports")
-            .line()
-            .lines()
-            .all(|report| report.contains(r#""status":"stale""#))
-    );
-    project.stillgreen(&format!("audit --expect {expected}")).exits(0);
-    let ledger = Home::at(project.outside("state")).ledger().unwrap();
-    for (run, checkpoint) in ledger.all("SELECT run_id, id FROM kept_checkpoints", &[]).unwrap() {
-        let contents = ledger.contents(&ledger.checkpoint(&run, &checkpoint).unwrap()).unwrap();
-        assert!(contents.objects().all(|digest| ledger.object(digest).unwrap().is_some()));
-    }
-}
-
-#[test]
-fn a_migration_adds_tables_with_their_guards_and_is_then_too_new_for_this_release() {
-    let project = Project::from_fixture();
-    let (events, head) = (project.count("events"), head(&project));
-    let next = Schema::with_later_formats(&["\nCREATE TABLE notes (\n  text TEXT\n) STRICT;"]);
-    Home::at(project.outside("state"))
-        .unchecked_ledger(Access::Write)
-        .unwrap()
-        .prepare(&next)
-        .unwrap();
-    let sql = project.sql();
-    sql.refuses("INSERT INTO notes (rowid) VALUES (1), (1)", "notes is append-only");
-    assert_eq!(
-        sql.one::<String>(&format!("SELECT chain_sha256 FROM events WHERE position = {events}")),
-        head
-    );
-    assert_eq!(
-        sql.one::<String>("SELECT subject_id FROM events ORDER BY position DESC"),
-        next.format.to_string()
-    );
-    sql.refuses("SELECT stillgreen_init()", "upgrade stillgreen");
-    drop(sql);
-
-    let before = std::fs::read(project.ledger()).unwrap();
-    for command in ["run list --all", "audit", "prune", "token create --scope read"] {
-        project.stillgreen(command).refuses("upgrade stillgreen");
-    }
-    assert!(std::fs::read(project.ledger()).unwrap() == before);
 }
 
 #[test]
@@ -126,7 +71,10 @@ fn audit_finds_a_rewritten_or_deleted_row_in_every_table() {
             let project = Project::from_fixture();
             project.tamper(&change);
             let audit = project.stillgreen("audit");
-            assert_ne!(audit.code, Some(0), "{change}: {audit}");
+            assert!(
+                audit.code == Some(1) && audit.stdout.starts_with("unsound: "),
+                "{change}: {audit}"
+            );
         }
     }
     for (change, fault) in [
@@ -180,7 +128,7 @@ fn audit_finds_a_receipt_that_was_sealed_past_its_guard() {
 #[test]
 fn audit_judges_each_receipt_by_the_ledger_of_its_time() {
     let project = Project::with_checks(&[("test", "test ! -e ~/flaky")]);
-    project.sh("stillgreen verify; touch ~/flaky; ! stillgreen verify; stillgreen run mutate; ! stillgreen verify");
+    project.sh("stillgreen verify; touch ~/flaky; says_no stillgreen verify; stillgreen run mutate; says_no stillgreen verify");
     project.stillgreen("audit").exits(0).says("3 receipts");
 }
 
@@ -216,8 +164,9 @@ fn a_receipt_whose_digest_does_not_match_is_never_served() {
 fn a_backup_taken_during_writes_is_sound_and_never_overwrites() {
     let project = Project::passing();
     let head = head(&project);
-    project.sh("(for it in 1 2 3 4 5 6; do stillgreen verify > /dev/null; done) & for it in 1 2 3; do mkdir ~/$it; stillgreen backup ~/$it/ledger.db; done; wait");
+    project.sh("(for it in 1 2 3 4 5 6; do stillgreen verify > /dev/null; done) & for it in 1 2 3; do mkdir ~/$it; stillgreen backup ~/$it/ledger.db; done; wait $!");
     project.sh(&format!("for it in 1 2 3; do export STILLGREEN_HOME=~/$it; stillgreen audit --expect {head}; stillgreen verify; done"));
+    assert_eq!(loaded(project.outside("1/ledger.db")).one::<String>("PRAGMA journal_mode"), "wal");
     project.stillgreen("backup README").refuses("never overwrites");
     assert_eq!(project.read("README"), "read me\n");
 }
@@ -253,4 +202,56 @@ fn prune_keeps_what_an_open_run_or_a_receipt_needs() {
     project.stillgreen("status").is("passed");
     project.stillgreen("verify").is("passed");
     project.stillgreen("run delivery patch").exits(0).says("+the final text");
+}
+
+#[test]
+fn an_emptied_ledger_is_reported_and_a_deleted_one_leaves_no_log_behind() {
+    let project = Project::passing();
+    // An open connection keeps the log from being emptied.
+    let sql = project.sql();
+    sql.execute_batch("INSERT INTO prunings (id) VALUES ('logged')").unwrap();
+    project.sh("cp -r $STILLGREEN_HOME ~/copy; test -s ~/copy/ledger.db-wal; : > ~/copy/ledger.db");
+    let copy = project.with_home("copy");
+    for command in ["status", "verify", "audit", "serve --listen 127.0.0.1:0"] {
+        copy.stillgreen(command).refuses("is empty").says("backup");
+    }
+    project.sh("test -s ~/copy/ledger.db-wal; rm ~/copy/ledger.db");
+    copy.stillgreen("verify").is("passed");
+    copy.stillgreen("audit").exits(0).says("1 receipts");
+}
+
+#[test]
+fn audit_finds_a_flipped_bit_in_an_index() {
+    let project = Project::with_checks(&[("test", "test ! -e ~/flaky")]);
+    project.sh("stillgreen verify; touch ~/flaky; says_no stillgreen job run --check test");
+    let query = "SELECT (rootpage - 1) * page_size FROM sqlite_schema, pragma_page_size WHERE name = 'job_failures'";
+    let page = project.sql().one::<i64>(query) as usize;
+    let mut bytes = std::fs::read(project.ledger()).unwrap();
+    let key = page + memchr::memmem::find(&bytes[page..], b"ws-").unwrap();
+    bytes[key + 5] ^= 1;
+    project.write(project.ledger(), bytes);
+    project.stillgreen("audit").exits(1).says("unsound: ").says("job_failures");
+    assert_eq!(project.sql().one::<String>("SELECT kind FROM ledger_faults"), "file");
+}
+
+#[test]
+fn sql_refuses_a_temporary_namesake_and_a_ledger_inside_the_worktree() {
+    let project = Project::passing();
+    let checkpoint = format!("SELECT stillgreen_checkpoint('{}')", project.run_id());
+    for temporary in [
+        "TABLE Checkpoints (id)",
+        "VIEW run_states AS SELECT 1",
+        "TRIGGER mine BEFORE INSERT ON main.jobs BEGIN SELECT RAISE(IGNORE); END",
+    ] {
+        let sql = project.sql();
+        sql.execute_batch(&format!("CREATE TEMP {temporary}")).unwrap();
+        sql.refuses(&checkpoint, "stands in front of the ledger's");
+    }
+
+    project.write(".gitignore", "target/\n*.db\n").write("target/keep", "");
+    let open_run = format!("SELECT stillgreen_open_run('{}')", project.root.display());
+    let [beside, ignored] = ["own.db", "target/own.db"].map(|name| loaded(project.root.join(name)));
+    assert_eq!([&beside, &ignored].map(|it| it.one::<i64>("SELECT stillgreen_init()")), [2, 2]);
+    beside.refuses(&open_run, "would lie in this worktree");
+    assert!(ignored.one::<String>(&open_run).starts_with("run-"));
 }

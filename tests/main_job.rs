@@ -178,7 +178,11 @@ fn only_and_reuse_take_the_other_checks_jobs() {
         .stillgreen("verify --only test")
         .is("partial")
         .says("required check lint");
-    project.stillgreen("verify -- 'echo linting'").is("partial").says("lint: echo linting");
+    project
+        .stillgreen("verify -- 'echo linting'")
+        .is("passed")
+        .says("lint: echo linting")
+        .says("test runs again");
     project.stillgreen("run delivery record --operation-key both").says("passed: all 2 checks");
 }
 
@@ -200,14 +204,16 @@ fn the_report_for_people() {
           passed   lint  true  TIME
           run-ID, receipt HASH, 0 files changed from HASH
         next: fix what `stillgreen job output job-ID` shows, then run `stillgreen verify`
+        verdict: partial, and a check FAILED
 
         stale: README, src/new.txt changed since the last receipt
           modified README
           added    src/new.txt
-          failed   test  echo 3 tests; exit 3  TIME  failed with exit code 3
-          passed   lint  true  TIME
+          earlier: failed   test  echo 3 tests; exit 3  TIME  failed with exit code 3
+          earlier: passed   lint  true  TIME
           run-ID, receipt HASH, 0 files changed from HASH
         next: run `stillgreen verify`
+        verdict: stale
         ");
     });
     project.invocation("status").env("CLICOLOR_FORCE", "1").run().says("\x1b[33mstale:");

@@ -34,7 +34,7 @@ fn what_changes_nothing_after_a_pass() {
         "git gc -q",
         "git fetch -q",
         "chmod g+w README",
-        "echo edited > README; ! stillgreen status; echo read me > README",
+        "echo edited > README; says_no stillgreen status; echo read me > README",
         "cp README ~/copy; mv ~/copy README",
         "git update-index --index-version 4; git tag v1; git branch other; mkdir empty",
         "echo edited > README; git stash -q",
@@ -319,4 +319,28 @@ fn a_policy_saved_with_crlf_or_a_byte_order_mark() {
     ] {
         project.write("stillgreen.toml", saved).stillgreen("verify").is("passed");
     }
+}
+
+#[test]
+fn a_script_that_handles_its_failures_or_asks_for_its_directory() {
+    for script in [
+        "false || true; if false; then :; fi",
+        r#"test "$(echo 'a\nb' | wc -l)" = 2"#,
+        r#"test "${PWD##*/}" = project"#,
+    ] {
+        Project::with_checks(&[("test", script)]).stillgreen("verify").is("passed");
+    }
+}
+
+#[test]
+fn the_parent_ignores_sigchld() {
+    let project = Project::with_checks(&[("test", "true | true")]);
+    project.try_sh("exec env --ignore-signal=CHLD stillgreen verify").is("passed");
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn under_a_preloaded_library_that_frees_what_libc_allocated() {
+    let project = Project::with_checks(&[("test", "true")]);
+    project.try_sh("faketime '+0 days' stillgreen verify").is("passed");
 }

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use rustix::process::Signal;
 
-use crate::support::{Outcome, Project, Run, eventually, memory_kib, signal};
+use crate::support::{Outcome, Project, Run, Sql, eventually, memory_kib, signal};
 
 const HANG: &str = "setsid sleep 300 & echo $! > ~/escaped; echo $$ > ~/pid; sleep 300";
 
@@ -20,6 +20,80 @@ fn a_check_that_says_all_passed_and_exits_1() {
     )]);
     project.stillgreen("verify").is("failed").says("`test` failed with exit code 1");
     project.stillgreen("verify -- 'kill -SEGV $$'").says("was ended by signal 11").exits(1);
+}
+
+#[test]
+fn a_script_that_goes_on_after_a_failure() {
+    for script in [
+        "false\necho done",
+        "false; true",
+        "false | cat",
+        "echo a | grep b | cat; echo done",
+        "(false; true)",
+        "for it in 1 2; do test $it = 2; done",
+        "result=$(false | cat)",
+    ] {
+        Project::with_checks(&[("test", script)]).stillgreen("verify").is("failed");
+    }
+    Project::new().stillgreen("verify -- 'false | cat'").is("failed");
+}
+
+#[test]
+fn a_rerun_whose_runner_is_killed_withdraws_the_pass() {
+    let project = Project::with_checks(&[("test", &format!("test ! -e ~/hang || {{ {HANG}; }}"))]);
+    project.sh("git init -q --bare ~/remote; git remote add origin ~/remote; stillgreen hook install --git");
+    project.stillgreen("verify").is("passed");
+    let (gateway, route) = (project.serve(""), project.report()["links"]["self"].clone());
+    let statuses = || {
+        let served = gateway.get(route.as_str().unwrap()).data()["status"].take();
+        let in_sql: String = project.sql().one("SELECT status FROM stillgreen_reports");
+        [project.report()["status"].take(), served, in_sql.into()]
+    };
+    project.sh("touch ~/hang");
+    let mut verify = project.spawn("verify");
+    project.pid_in("pid");
+    (0..3).for_each(|_| assert_eq!(statuses(), ["passed"; 3]));
+    verify.kill().unwrap();
+    verify.wait().unwrap();
+    // First by the runner's lock alone, and then by the row that `job list` stores.
+    for _ in 0..2 {
+        assert_eq!(statuses(), ["stale"; 3]);
+        project.stillgreen("finish").is("stale").says("may have failed");
+        project.try_sh("git push -q origin main").exits(1).says("interrupted");
+        project.stillgreen("job list").says("interrupted");
+    }
+    project.stillgreen("audit").exits(0);
+    project.try_sh("rm ~/hang; stillgreen verify --reuse").is("passed");
+}
+
+#[test]
+fn a_rerun_that_sql_has_begun_and_not_ended_withdraws_the_pass() {
+    let project = Project::passing();
+    let sql = project.sql();
+    let job: String =
+        sql.one(&format!("SELECT stillgreen_start_check('{}', 'test')", project.run_id()));
+    project.stillgreen("status").is("stale").says("has no result");
+    assert_eq!(
+        sql.one::<String>(&format!("SELECT stillgreen_end_job('{job}', 0, '', '')")),
+        "passed"
+    );
+    project.stillgreen("status").is("passed");
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_failure_that_a_full_disk_keeps_from_being_stored() {
+    let project =
+        Project::with_checks(&[("test", "test ! -e ~/fill || cat /dev/zero > ~/disk/fill")]);
+    let script =
+        "mkdir ~/disk; mount -t tmpfs -o size=12m none ~/disk; export STILLGREEN_HOME=~/disk/state
+        stillgreen verify > /dev/null; touch ~/fill
+        stillgreen verify || test $? = 2
+        stillgreen status || test $? = 1
+        rm ~/disk/fill; stillgreen finish";
+    let outcome = project.command("unshare").args(["-Urm", "sh", "-ec", script]).run();
+    let outcome = outcome.is("stale").says("This job has no result").says("cut short");
+    assert_eq!(outcome.stdout.matches("verdict: stale").count(), 2, "{outcome}");
 }
 
 #[test]
@@ -50,12 +124,12 @@ fn ctrl_c_with_checks_still_to_run() {
 #[test]
 fn a_required_check_is_left_out() {
     let project = Project::with_checks(&[("lint", "echo lint"), ("test", "echo test")]);
-    project.stillgreen("verify --only lint").is("partial").says("required check test");
     project
         .stillgreen("verify -- true")
         .is("partial")
         .says("required check lint")
         .says("required check test");
+    project.stillgreen("verify --only lint").is("partial").says("required check test");
 }
 
 #[test]
@@ -133,7 +207,7 @@ fn files_added_deleted_renamed_made_executable_or_retargeted() {
     );
     goes_stale(":", "rm README", "deleted  README");
     goes_stale("touch junk", "echo junk >> .gitignore", "ignored  junk");
-    goes_stale(":", "mv src lib", "added    lib/lib.txt");
+    goes_stale(":", "mv src lib", "renamed  lib/lib.txt, from src/lib.txt");
     goes_stale(":", "chmod +x README", "modified README");
     goes_stale("ln -s README link", "ln -sfn src link", "modified link");
     goes_stale(":", "mv src ~/src; ln -s ~/src src", "deleted  src/lib.txt");
@@ -284,7 +358,7 @@ fn the_check_changes_a_source_file_on_every_run() {
         .is("stale")
         .says("README changed while it ran")
         .says("README changed, so this job")
-        .says("rewrites");
+        .says("git rm --cached");
     assert_eq!(project.count("jobs"), 2);
 }
 
@@ -387,7 +461,9 @@ fn the_check_prints_a_gigabyte() {
     let peak = "grep VmHWM /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status | tr -dc 0-9 > ~/peak";
     let project = Project::with_checks(&[(
         "test",
-        &format!("echo first; yes 'a line of output' | head -c 1000000000; echo last; {peak}"),
+        &format!(
+            "echo first; {{ yes 'a line of output' || :; }} | head -c 1000000000; echo last; {peak}"
+        ),
     )]);
     project.stillgreen("verify > /dev/null").exits(1);
     project.stillgreen("status").is("partial").says("more than max_output");
@@ -418,7 +494,7 @@ fn a_pass_that_failed_later_on_the_same_content() {
     project
         .stillgreen(&format!("run delivery record --operation-key k --verification-jobs {pass}"))
         .says("partial: ")
-        .says("later failed");
+        .says("a later run on the same content did not");
     project.stillgreen("verify --reuse").is("failed");
 }
 
@@ -453,7 +529,7 @@ fn a_merge_in_conflict() {
     project.sh(
         "git switch -qc other; echo theirs > README; git commit -qam theirs; git switch -q main",
     );
-    project.sh("echo ours > README; git commit -qam ours; ! git merge -q other");
+    project.sh("echo ours > README; git commit -qam ours; says_no git merge -q other");
     project
         .stillgreen("verify -- true")
         .is("partial")

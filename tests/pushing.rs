@@ -65,13 +65,13 @@ fn what_was_not_tested_is_refused_with_the_reason() {
             "sub is a submodule that had uncommitted",
         ),
         (
-            "echo a > README; stillgreen verify; git commit -qam x; touch ~/broken; stillgreen verify || :",
+            "echo a > README; stillgreen verify; git commit -qam x; touch ~/broken; says_no stillgreen verify",
             "has failed on it since",
         ),
         ("mkdir far; touch far/x; git add -A; git commit -qm x; git sparse-checkout set src; stillgreen verify
-    git sparse-checkout disable; touch ~/broken; stillgreen verify || :", "has failed on it since"),
+    git sparse-checkout disable; touch ~/broken; says_no stillgreen verify", "has failed on it since"),
 (
-            "echo a > README; git commit -qam x; stillgreen verify -- true || :",
+            "echo a > README; git commit -qam x; says_no stillgreen verify -- true",
             "the latest receipt is partial",
         ),
     ] {
@@ -91,10 +91,9 @@ fn each_ref_is_judged_by_its_own_tip() {
     project.write("README", "tested").stillgreen("verify").is("passed");
     project.commit().sh("git tag -am good good; git worktree add -q ../linked");
     let linked = project.at("../linked");
-    linked
-        .write("README", "untested")
-        .commit()
-        .sh("git tag -am bad bad; touch ~/broken; stillgreen verify || :; git notes add -m note");
+    linked.write("README", "untested").commit().sh(
+        "git tag -am bad bad; touch ~/broken; says_no stillgreen verify; git notes add -m note",
+    );
     for (from, refs, code) in [
         (&project, "linked", 1),
         (&linked, "HEAD", 1),

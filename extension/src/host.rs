@@ -4,9 +4,10 @@
 use std::{
     cell::RefCell,
     collections::HashMap,
-    ffi::{CStr, c_int, c_void},
+    ffi::{CStr, OsStr, c_int, c_void},
+    os::unix::ffi::OsStrExt,
     panic::{AssertUnwindSafe, catch_unwind},
-    path::Path,
+    path::PathBuf,
     ptr, slice,
     sync::atomic::{AtomicPtr, Ordering},
 };
@@ -117,19 +118,18 @@ struct Statement {
 impl Connection {
     pub(crate) fn ledger(db: *mut sqlite3) -> Result<Ledger> {
         let connection = Self { db, idle: RefCell::default() };
-        let mut cache = None;
-        connection.query(
-            "SELECT file FROM pragma_database_list WHERE name = 'main'",
-            &[],
-            &mut |_, row| {
-                // Only the command line makes this folder, so a ledger kept elsewhere gets no litter.
-                let file = Path::new(row[0].text().unwrap_or_default());
-                cache = Some(file.with_file_name("cache"))
-                    .filter(|it| file.ends_with("ledger.db") && it.is_dir());
-                Ok(())
-            },
-        )?;
-        Ok(Ledger::new(connection, cache))
+        let mut file = None;
+        connection.query("PRAGMA database_list", &[], &mut |_, row| {
+            if row[1] == "main".into() {
+                let name = OsStr::from_bytes(row[2].bytes()?);
+                file = (!name.is_empty()).then(|| PathBuf::from(name));
+            }
+            Ok(())
+        })?;
+        // Only the command line makes this folder, so a ledger kept elsewhere gets no litter.
+        let in_a_home = file.as_ref().filter(|file| file.ends_with("ledger.db"));
+        let cache = in_a_home.map(|file| file.with_file_name("cache")).filter(|it| it.is_dir());
+        Ok(Ledger::new(connection, file, cache))
     }
 
     fn check(&self, code: c_int) -> Result<()> {

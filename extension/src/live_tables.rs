@@ -15,7 +15,7 @@ pub(crate) struct Source {
 pub(crate) const SOURCES: &[Source] = &[
     Source {
         name: "stillgreen_reports",
-        columns: "run_id TEXT, status TEXT, receipt_status TEXT, verified INTEGER, reason_code TEXT, report_json TEXT",
+        columns: "run_id TEXT, status TEXT, receipt_status TEXT, verified INTEGER, reason_code TEXT, report_json TEXT, has_failure INTEGER",
         rows: reports,
     },
     Source {
@@ -42,6 +42,7 @@ fn reports(ledger: Ledger, run_id: Option<Value>) -> Result<Rows> {
                 report.verified().into(),
                 report.reason().as_str().into(),
                 report.json().into(),
+                report.has_failure().into(),
             ]
         }))
     });

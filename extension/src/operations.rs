@@ -45,8 +45,8 @@ impl Operation {
 
 fn init(ledger: &Ledger, _: Arguments) -> Answer {
     let schema = Schema::current();
-    ledger.prepare(schema)?;
-    Ok(schema.format.into())
+    ledger.install(schema)?;
+    Ok(schema.format().into())
 }
 
 fn open_run(ledger: &Ledger, arguments: Arguments) -> Answer {

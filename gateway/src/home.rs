@@ -1,7 +1,7 @@
 //! Where stillgreen keeps its state. Nothing is ever kept in a checkout.
 
 use std::{
-    env, fs, io,
+    env, fs,
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
@@ -73,24 +73,40 @@ impl Home {
     /// Opens the ledger for writing, after making or migrating it if need be.
     pub fn ledger(&self) -> Result<Ledger> {
         if !self.ledger_path().exists() {
-            self.folder("")?;
-            // SQLite would make it readable by everyone. Closing a descriptor of a database drops
-            // this process's locks on it, so one that exists is never opened here.
-            match fs::File::options()
-                .write(true)
-                .create_new(true)
-                .mode(0o600)
-                .open(self.ledger_path())
-            {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-                    return Err(Error::unwritable_home(error));
-                }
-                _ => {}
-            }
+            self.create_ledger()?;
         }
         let ledger = self.unchecked_ledger(Access::Write)?;
-        ledger.prepare(Schema::current())?;
+        ledger.upgrade(Schema::current())?;
         Ok(ledger)
+    }
+
+    /// A ledger gets its name only once it is whole, so an empty one is one that has been lost.
+    fn create_ledger(&self) -> Result<()> {
+        let lock = self.lock_file("new-ledger")?;
+        lock.lock()?;
+        if self.ledger_path().exists() {
+            return Ok(());
+        }
+        let remove =
+            |names: &[&str]| names.iter().for_each(|it| _ = fs::remove_file(self.0.join(it)));
+        // SQLite would replay into the new ledger the log of one that has been deleted.
+        remove(&["ledger.db-wal", "ledger.db-shm", "new.db", "new.db-wal", "new.db-shm"]);
+        let new = self.0.join("new.db");
+        // SQLite would make it readable by everyone.
+        let mut options = fs::File::options();
+        options
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&new)
+            .map_err(Error::unwritable_home)?;
+        let ledger = Ledger::new(sqlite::Database::open(&new, Access::Write)?, None, None);
+        ledger.install(Schema::current())?;
+        ledger.execute("PRAGMA wal_checkpoint(TRUNCATE)", &[])?;
+        drop(ledger);
+        remove(&["new.db-wal", "new.db-shm"]);
+        fs::rename(new, self.ledger_path())?;
+        Ok(fs::File::open(&self.0)?.sync_all()?)
     }
 
     /// Opens the ledger if there is one. A command that only reads leaves no state behind.
@@ -106,31 +122,14 @@ impl Home {
 
     /// Opens the file without looking at what is in it.
     pub fn unchecked_ledger(&self, access: Access) -> Result<Ledger> {
-        Ok(Ledger::new(sqlite::Database::open(&self.ledger_path(), access)?, Some(self.cache())))
-    }
-
-    /// Refuses a home whose own writes would change the worktree under test.
-    pub(crate) fn require_outside(
-        &self,
-        repository: &stillgreen_worktree::Repository,
-    ) -> Result<()> {
-        let existing = self
-            .0
-            .ancestors()
-            .find_map(|it| Some((it.canonicalize().ok()?, self.0.strip_prefix(it).ok()?)));
-        let home = existing.map_or(self.0.clone(), |(known, rest)| known.join(rest));
-        let Ok(inside) = home.strip_prefix(&repository.root) else { return Ok(()) };
-        let ledger = stillgreen_worktree::RepoPath::new(
-            inside.join("ledger.db").as_os_str().as_encoded_bytes(),
-        );
-        if inside.starts_with(".git") || !repository.ignored([&ledger].into_iter())?.is_empty() {
-            return Ok(());
+        let path = self.ledger_path();
+        // Opening an empty database would also delete its log, which may hold the last of it.
+        if path.metadata().is_ok_and(|it| it.len() == 0) {
+            return Err(Kind::Precondition
+                .because(format!("{} is empty: whatever it held has been lost", path.display()))
+                .hint("put a backup in its place, or delete it to start a new ledger"));
         }
-        Err(Kind::Precondition
-            .because(
-                "stillgreen's own state would lie in this worktree, and change it with every write",
-            )
-            .hint("set STILLGREEN_HOME to a folder outside it"))
+        Ok(Ledger::new(sqlite::Database::open(&path, access)?, Some(path), Some(self.cache())))
     }
 }
 

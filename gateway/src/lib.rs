@@ -12,6 +12,7 @@ mod init;
 mod jobs;
 mod keys;
 mod publish;
+mod round;
 mod sqlite;
 mod tokens;
 mod turn;
@@ -19,7 +20,3 @@ mod verify;
 
 pub use home::Home;
 pub use sqlite::{Access, connect};
-
-/// It takes the place of `malloc` too, so the bundled SQLite gains as well.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -11,9 +11,12 @@ use stillgreen_ledger::{
 use stillgreen_protocol::{
     Check, Declaration, JobState, LiveReport, POLICY_FILE, Policy, RecordRequest,
 };
-use stillgreen_worktree::{Depth, Repository};
+use stillgreen_worktree::Repository;
 
-use crate::jobs::{Runner, Task, missing_dependency};
+use crate::{
+    jobs::{Runner, Task, missing_dependency},
+    round::Round,
+};
 
 /// Checks that change the worktree get a second round only if the first was this quick.
 const QUICK_ROUND: Duration = Duration::from_secs(120);
@@ -31,10 +34,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn tasks(&self, policy: &Policy) -> Result<Vec<Task>> {
-        let mut checks = policy
-            .checks
-            .iter()
-            .map(|(name, check)| Task { name: Some(name.clone()), check: check.clone() });
+        let mut checks = Task::all(policy);
         if let Some(command) = &self.command {
             // Typing out a check's command is running that check.
             let same = checks.find(|task| task.check.spec_digest() == command.spec_digest());
@@ -96,7 +96,7 @@ pub(crate) fn verify(
         request.uncovered_items.push(missing);
     } else {
         let (started, began) = (Instant::now(), now());
-        let mut jobs = round(runner, &mut bench, plan)?;
+        let mut jobs = Round::run(runner, &mut bench, plan)?;
         let ran_to_the_end =
             jobs.iter().all(|job| matches!(job.state, JobState::Completed | JobState::Failed));
         let changed_something =
@@ -109,7 +109,7 @@ pub(crate) fn verify(
             runner
                 .listener
                 .notice("the worktree changed while the checks ran, so they run once more");
-            jobs = round(runner, &mut bench, plan)?;
+            jobs = Round::run(runner, &mut bench, plan)?;
         }
         if jobs.is_empty() {
             return Err(Kind::Precondition.because("cancelled before any check ran"));
@@ -118,42 +118,4 @@ pub(crate) fn verify(
     }
     let report = bench.record(&request)?.report;
     Ok((bench.run, report))
-}
-
-/// Runs every task, also after one fails, and returns the jobs to cite.
-fn round(runner: &Runner, bench: &mut Workbench, plan: &Plan) -> Result<Vec<Job>> {
-    let tasks = plan.tasks(&bench.adopt_policy()?)?;
-    let mut earlier = Vec::new();
-    if plan.reuse || !plan.only.is_empty() {
-        let revision = bench.checkpoint(Depth::Cached)?.revision_sha256;
-        earlier = bench.ledger.latest_jobs(&bench.run.id, revision)?;
-    }
-    let mut jobs = Vec::new();
-    for task in &tasks {
-        let same = |job: &mut Job| {
-            job.check_name == task.name && job.spec_sha256 == task.check.spec_digest()
-        };
-        match earlier.extract_if(.., same).next() {
-            Some(job)
-                if plan.reuse
-                    && job.is_clean_pass()
-                    && bench.ledger.superseding_job(&job.id)?.is_none() =>
-            {
-                runner
-                    .listener
-                    .notice(&format!("{} has passed on this revision already", job.name()));
-                jobs.push(job);
-            }
-            // A check that Ctrl-C forestalls stays uncovered.
-            _ if runner.stop.load(Ordering::Relaxed) => {}
-            _ => {
-                let job = runner.run(bench, task)?;
-                // `job cancel` stops the whole verification, as Ctrl-C does.
-                runner.stop.fetch_or(job.state == JobState::Cancelled, Ordering::Relaxed);
-                jobs.push(job);
-            }
-        }
-    }
-    jobs.extend(earlier.into_iter().filter(|job| job.check_name.is_some()));
-    Ok(jobs)
 }

@@ -25,6 +25,13 @@ export const button = (label, onclick, className = "") => el("button", { type: "
 /** @param {string} word */
 export const badge = (word, tone = word) => el("span", `badge ${tone}`, word.replaceAll("_", " "));
 
+/** A failed check shows as a failure, also where the status is only `partial`. @param {Verdict} status @param {boolean} hasFailure */
+export const verdictBadge = (status, hasFailure) =>
+  hasFailure && status === "partial" ? badge("partial: a check failed", "failed") : badge(status);
+
+/** @param {Change} change */
+export const changedPath = ({ path, renamed_from }) => (renamed_from ? `${renamed_from} → ${path}` : path);
+
 /** @param {string} time */
 export const when = (time) =>
   el("time", { dateTime: time }, new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" }));
@@ -42,7 +49,7 @@ export const problem = (error) => el("p", "problem", ...prose(error instanceof E
 export function changeList(changes, limit = 12) {
   const items = changes
     .slice(0, limit)
-    .map((it) => el("li", "", el("span", "kind", it.difference), el("code", "", it.path)));
+    .map((it) => el("li", "", el("span", "kind", it.difference), el("code", "", changedPath(it))));
   return el(
     "ul",
     "changes",

@@ -2,7 +2,7 @@
 // thousands of files cost little.
 
 import { data } from "./api.js";
-import { button, counted, disclosure, el, fill } from "./dom.js";
+import { button, changedPath, counted, disclosure, el, fill } from "./dom.js";
 
 const PAGE = 100;
 const SHOWN_LINES = 5000;
@@ -10,7 +10,7 @@ const SHOWN_LINES = 5000;
 const PLACES = [
   ["committed", "committed"],
   ["index_changed", "staged"],
-  ["worktree_changed", "edited"],
+  ["worktree_changed", "not staged"],
   ["untracked", "untracked"],
   ["conflicted", "in conflict"],
 ];
@@ -52,16 +52,22 @@ async function diff(file) {
   ];
 }
 
-/** @param {ChangedFile} file */
-function row(file) {
+/** @param {ChangedFile} file @param {Change | undefined} change */
+function row(file, change) {
   const places = PLACES.filter(([flag]) => file[flag]).map(([, word]) => word);
-  return disclosure([el("code", "grow", file.path ?? "(redacted)"), el("span", "muted", places.join(", "))], () =>
-    diff(file),
-  );
+  const summary = [
+    el("code", "grow", change ? changedPath(change) : (file.path ?? "(redacted)")),
+    change && el("span", "", change.difference),
+    el("span", "muted", places.join(", ")),
+  ];
+  return disclosure(summary, () => diff(file));
 }
 
-/** @param {ChangedFile[]} files */
-export function filesSection(files) {
+/** @param {ChangedFile[]} listed @param {Change[]} changes */
+export function filesSection(listed, changes) {
+  const byPath = new Map(changes.map((it) => [it.path, it]));
+  const movedAway = new Set(changes.flatMap((it) => it.renamed_from ?? []));
+  const files = listed.filter((it) => !movedAway.has(it.path ?? ""));
   const list = el("div", "card rows files");
   const filter = el("input", {
     type: "search",
@@ -72,7 +78,7 @@ export function filesSection(files) {
 
   /** @param {ChangedFile[]} rest */
   function append(rest) {
-    const rows = rest.slice(0, PAGE).map(row);
+    const rows = rest.slice(0, PAGE).map((it) => row(it, byPath.get(it.path ?? "")));
     const more = button(
       `Show more (${(rest.length - PAGE).toLocaleString()} left)`,
       () => {

@@ -1,7 +1,7 @@
 // One Run. Every verdict and reason shown here is the gateway's.
 
 import { data, runRoute, send } from "./api.js";
-import { badge, changeDetector, changeList, disclosure, el, fill, prose, when } from "./dom.js";
+import { badge, changeDetector, changeList, disclosure, el, fill, prose, verdictBadge, when } from "./dom.js";
 import { filesSection } from "./files.js";
 import { recoverySection } from "./recovery.js";
 import { timelineSection } from "./timeline.js";
@@ -14,11 +14,13 @@ const COLOURS = /\u001b(\[[0-9;]*[mK]|\(B)/g;
 function verdict({ name, run }, account) {
   const status = account?.report.status ?? "not_run";
   const report = account?.report;
-  document.title = `${status} · ${name} · stillgreen`;
+  const hasFailure = !!account?.has_failure;
+  const tone = hasFailure ? "failed" : status;
+  document.title = `${tone} · ${name} · stillgreen`;
   return el(
     "div",
-    `card verdict ${status}`,
-    el("h1", "", badge(status), name),
+    `card verdict ${tone}`,
+    el("h1", "", verdictBadge(status, hasFailure), name),
     el("p", "headline", ...prose(account?.headline ?? "nothing has been verified in this Run")),
     !!account?.changed_since.length && changeList(account.changed_since),
     !!account?.notes.length && el("ul", "notes", ...account.notes.map((it) => el("li", "", ...prose(it)))),
@@ -107,7 +109,7 @@ export function runView(id, grant) {
       checks.classList.toggle("history", !!account?.report.observation.reason_code);
       if (account && isNewReceipt(account.report.id)) {
         fill(checks, ...checksSection(account.jobs));
-        fill(files, ...filesSection(account.report.diff.files));
+        fill(files, ...filesSection(account.report.diff.files, account.changed_from_base));
       }
       /** @type {Timeline} */
       const timeline = await data(`${runRoute(id)}/workspace-checkpoints`);

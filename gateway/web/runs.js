@@ -1,7 +1,7 @@
 // All Runs, newest first, with their live status.
 
 import { data } from "./api.js";
-import { badge, button, changeDetector, counted, el, fill, prose, when } from "./dom.js";
+import { button, changeDetector, counted, el, fill, prose, verdictBadge, when } from "./dom.js";
 
 const PAGE = 50;
 
@@ -10,7 +10,7 @@ function row(it) {
   return el(
     "a",
     { className: "row", href: `#/runs/${encodeURIComponent(it.run.id)}` },
-    badge(it.status),
+    verdictBadge(it.status, it.has_failure),
     el("span", "grow", el("strong", "", it.name), " ", el("code", "muted", it.run.id)),
     it.changed_count !== null && el("span", "muted", counted(it.changed_count, "file")),
     el("span", "muted state", it.run.state),

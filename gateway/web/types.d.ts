@@ -17,6 +17,7 @@ interface Overview {
   run: Run;
   name: string;
   status: Verdict;
+  has_failure: boolean;
   reason_code: string | null;
   revision_sha256: string | null;
   changed_count: number | null;
@@ -56,6 +57,7 @@ interface DeliveryReport {
 interface Change {
   path: string;
   difference: string;
+  renamed_from: string | null;
 }
 interface CitedJob {
   job: Job;
@@ -64,10 +66,12 @@ interface CitedJob {
 }
 interface Account {
   report: DeliveryReport;
+  has_failure: boolean;
   headline: string;
   jobs: CitedJob[];
   notes: string[];
   changed_since: Change[];
+  changed_from_base: Change[];
   next: string | null;
 }
 interface FileView {

@@ -5,7 +5,8 @@ SELECT receipt.id, receipt.receipt_sha256, events.chain_sha256, EXISTS (
   CROSS JOIN runs ON runs.id = later.run_id
   CROSS JOIN receipt_jobs AS job ON job.receipt_id = later.receipt_id
   WHERE later.tested_tree = ?1 AND later.rowid > tree.rowid AND runs.workspace_id = ?2
-    AND job.check_name IS NOT NULL AND job.reason_code IN ('verification_failed', 'command_timed_out')
+    AND job.check_name IS NOT NULL AND job.conclusion <> 'stale'
+    AND (SELECT state FROM job_results WHERE job_id = job.job_id) IN ('failed', 'timed_out')
 ) AS has_failed_since
 FROM tested_trees AS tree
 CROSS JOIN standard_code_deliveries AS receipt ON receipt.id = tree.receipt_id

@@ -1,5 +1,5 @@
 -- The latest receipt that meets the condition, with its Run's present binding.
-SELECT receipt.id, receipt.payload_json, {binding}
+SELECT receipt.id, receipt.payload_json, {binding}, run.root
 FROM standard_code_deliveries AS receipt
 CROSS JOIN runs AS run ON run.id = receipt.run_id
 CROSS JOIN run_bindings AS binding

@@ -4,10 +4,19 @@ use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{CommitId, Digest, Id, Status};
 use stillgreen_worktree::{Difference, Repository};
 
-use crate::{Kind, Ledger, Result, account::some_of, workspace_id};
+use crate::{
+    Kind, Ledger, Result,
+    account::{some_of, verdict_in_words},
+    bindings::{BACKEND, backend_generation},
+    policy::name_of_policy_in_force,
+    workspace_id,
+};
 
 const VERIFY: &str =
     "check that commit out with nothing else in the worktree, and run `stillgreen verify`";
+
+const KEEP_OR_UNTRACK: &str = "commit what the checks write; or stop tracking it with `git rm --cached`, \
+    add it to .gitignore, commit that and run `stillgreen verify`";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Adopted {
@@ -35,56 +44,68 @@ impl Ledger {
             .resolve(object, "tree")?
             .ok_or_else(|| refusal("it is no commit of this repository"))?;
         let workspace = workspace_id(repository);
+        let upstream = repository.upstream_policy()?;
         let mut objection = None;
         for (id, receipt_sha256, chain_sha256, has_failed_since) in
             self.all(include_str!("../queries/passes_on_tree.sql"), values![&tree, &workspace])?
         {
             let candidate = Adopted { id, receipt_sha256, chain_sha256 };
             let Some(standing) = self.standing_of(&candidate.id)? else { continue };
-            if self
-                .policy_checks(standing.receipt().binding.capability_generation_sha256)?
+            let binding = &standing.receipt().binding;
+            let (why, hint) = if self
+                .policy_checks(binding.capability_generation_sha256)?
                 .is_empty()
             {
                 let hint =
                     "run `stillgreen init`, commit stillgreen.toml, and run `stillgreen verify`";
-                objection.get_or_insert(
-                    refusal("its tree passed only an ad hoc command, under no policy").hint(hint),
-                );
+                ("its tree passed only an ad hoc command, under no policy".into(), hint)
             } else if has_failed_since || standing.is_superseded() {
-                objection.get_or_insert(
-                    refusal("its tree passed, but a check has failed on it since")
-                        .hint("fix that, and run `stillgreen verify`"),
-                );
+                let why = "its tree passed, but a check has failed on it since, or was interrupted";
+                (why.into(), "fix that, and run `stillgreen verify`")
+            } else if *binding.backend == *BACKEND
+                && binding.backend_generation_sha256 != backend_generation()
+            {
+                ("its tree passed on another platform, or under an older runner".into(), VERIFY)
+            } else if !standing.policy().counts(upstream.as_ref().map(|it| it.policy.digest())) {
+                let in_force = name_of_policy_in_force(upstream.as_ref());
+                (format!("its tree passed, but under another policy than {in_force}"), VERIFY)
             } else {
                 return Ok(candidate);
-            }
+            };
+            objection.get_or_insert(refusal(&why).hint(hint));
         }
         Err(match objection {
             Some(objection) => objection,
-            None => refusal(&self.why_untested(repository, &workspace, object)?).hint(VERIFY),
+            None => {
+                let (why, hint) = self.why_untested(repository, &workspace, object)?;
+                refusal(&why).hint(hint)
+            }
         })
     }
 
-    /// Goes by the latest receipt, this worktree's before any other's.
+    /// The cause and the next step. It goes by the latest receipt, this worktree's before any other's.
     fn why_untested(
         &self,
         repository: &Repository,
         workspace: &Id,
         object: &CommitId,
-    ) -> Result<String> {
+    ) -> Result<(String, &'static str)> {
         let query = "SELECT receipt.run_id, receipt_status, final_checkpoint_id, obstacle FROM latest_receipts AS receipt
             JOIN runs ON runs.id = receipt.run_id JOIN receipt_trees ON receipt_id = receipt.id
             WHERE workspace_id = ? ORDER BY root = ? DESC, receipt.created_at DESC LIMIT 1";
         let Some(latest) =
             self.first::<Latest>(query, values![workspace, repository.root.to_str()])?
         else {
-            return Ok("nothing has been verified in this repository".into());
+            return Ok(("nothing has been verified in this repository".into(), VERIFY));
         };
         if latest.receipt_status != Status::Passed {
-            return Ok(format!("the latest receipt is {}", latest.receipt_status));
+            let has_failure =
+                self.standing(&latest.run_id)?.is_some_and(|it| it.receipt().has_failure());
+            let verdict = verdict_in_words(latest.receipt_status, has_failure);
+            return Ok((format!("the latest receipt is {verdict}"), VERIFY));
         }
         if let Some(obstacle) = latest.obstacle {
-            return Ok(format!("when the checks passed, {obstacle}"));
+            return Ok((format!("when the checks passed, {obstacle}"), VERIFY));
         }
         let contents =
             self.contents(&self.checkpoint(&latest.run_id, &latest.final_checkpoint_id)?);
@@ -99,10 +120,22 @@ impl Ledger {
                 _ => format!("it leaves out {path}"),
             })
             .collect();
-        Ok(format!(
-            "it is not what passed{}{}",
-            if described.is_empty() { "" } else { ": " },
-            some_of(&described)
-        ))
+        let colon = if described.is_empty() { "" } else { ": " };
+        let why = format!("it is not what passed{colon}{}", some_of(&described));
+
+        let written = self.last_written_by_checks(&latest.run_id)?;
+        let mut paths: Vec<String> = differences.iter().map(|(path, _)| path.to_string()).collect();
+        paths.retain(|path| written.contains(path));
+        Ok(match paths.is_empty() {
+            true => (why, VERIFY),
+            false => (format!("{why}; the checks changed {}", some_of(&paths)), KEEP_OR_UNTRACK),
+        })
+    }
+
+    /// The files that changed under the Run's last jobs: two rounds of as many checks as can be.
+    fn last_written_by_checks(&self, run: &Id) -> Result<Vec<String>> {
+        let query = "SELECT file.value FROM job_results, json_each(disturbed_json) AS file
+            WHERE job_id IN (SELECT id FROM jobs WHERE run_id = ? ORDER BY rowid DESC LIMIT 128)";
+        self.all(query, values![run])
     }
 }

@@ -35,17 +35,21 @@ impl Ledger {
             .provider_version
             .as_ref()
             .filter(|_| terms.timeline_profile != TimelineProfile::Strict);
-        insert!(
-            self,
-            "approvals",
-            id = &new_id("approval"),
-            intent_sha256 = digest,
-            token_id = token,
-            correction = terms.correction,
-            ordinary_patch = terms.ordinary_patch,
-            timeline_profile = terms.timeline_profile.as_str(),
-            provider_version = version
-        )?;
+        let id = new_id("approval");
+        self.write(|| {
+            insert!(
+                self,
+                "approvals",
+                id = &id,
+                intent_sha256 = digest,
+                token_id = token,
+                correction = terms.correction,
+                ordinary_patch = terms.ordinary_patch,
+                timeline_profile = terms.timeline_profile.as_str(),
+                provider_version = version
+            )?;
+            self.note_consent(&id, token)
+        })?;
         self.intent_state(digest)
     }
 

@@ -1,12 +1,12 @@
 //! Which receipt may be attested, and for which git tree.
 
-use stillgreen_protocol::{CommitId, Digest, Id, Receipt, Status, printable};
+use stillgreen_protocol::{CommitId, Digest, Id, Receipt, printable};
 use stillgreen_worktree::{Depth, Repository};
 
 use crate::{Job, Kind, Ledger, Result, Run, no_receipt};
 
 pub struct Attestable {
-    /// `passed` or `failed`.
+    /// It has passed, or one of its checks has failed.
     pub receipt: Receipt,
     pub jobs: Vec<Job>,
     pub tree: CommitId,
@@ -19,11 +19,11 @@ impl Ledger {
     /// The Run's receipt, if with every file hashed afresh it still stands.
     pub fn attestable_report(&self, run: &Run) -> Result<Attestable> {
         let report = self.live_report(run, Depth::Fresh)?.ok_or_else(|| no_receipt(&run.id))?;
-        if !matches!(report.status, Status::Passed | Status::Failed) {
+        if !report.verified() && !report.has_failure() {
             let account = self.account(run, report)?;
             return Err(Kind::Precondition
                 .because(format!(
-                    "only passed and failed can be attested, and the report is {}: {}",
+                    "only a pass or a failure can be attested, and the report is {}: {}",
                     account.report.status, account.headline
                 ))
                 .hint(

@@ -9,7 +9,7 @@ use crate::{Ledger, Result, Run};
 pub(crate) const BACKEND: &str = "local";
 
 /// Rises when the runner's rules change so that its earlier jobs should no longer count.
-const RUNNER_RULES: &str = "1";
+const RUNNER_RULES: &str = "2";
 
 pub(crate) fn backend_generation() -> Digest {
     Digest::of_joined(&["stillgreen-backend.v1", OS, ARCH, RUNNER_RULES])

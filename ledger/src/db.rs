@@ -117,3 +117,13 @@ enum End {
     Commit,
     RollBack,
 }
+
+impl crate::Error {
+    pub(crate) fn is_busy(&self) -> bool {
+        self.message.contains("locked")
+    }
+
+    pub(crate) fn is_damage(&self) -> bool {
+        self.message.contains("damaged")
+    }
+}

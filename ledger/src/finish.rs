@@ -1,9 +1,18 @@
+//! What the gates of a worktree ask for: a pass that stands, under the policy in force.
+
 use stillgreen_protocol::{Id, LiveReport};
 use stillgreen_worktree::Depth;
 
-use crate::{Kind, Ledger, Result, RunState, no_receipt, now};
+use crate::{Kind, Ledger, Result, Run, RunState, no_receipt, now};
 
 impl Ledger {
+    /// The live report as a gate takes it: a pass under a target branch's policy, which is CI's
+    /// answer, is stale here unless that policy is in force.
+    pub fn gate_report(&self, run: &Run, depth: Depth) -> Result<Option<LiveReport>> {
+        let standing = self.standing(&run.id)?;
+        Ok(standing.map(|it| it.for_a_gate().project(&self.observer(run).finding(depth), now())))
+    }
+
     /// Completes the Run if, with every file hashed afresh, its report is `passed`. Either way it
     /// returns that report; `None` if there is no receipt. Finishing twice changes nothing.
     pub fn finish(&self, id: &Id) -> Result<Option<LiveReport>> {
@@ -13,7 +22,8 @@ impl Ledger {
         }
         let finding = self.observer(&run).finding(Depth::Fresh);
         self.write(|| {
-            let report = self.standing(id)?.map(|standing| standing.project(&finding, now()));
+            let report =
+                self.standing(id)?.map(|standing| standing.for_a_gate().project(&finding, now()));
             if report.as_ref().is_some_and(LiveReport::verified)
                 && self.run(id)?.state != RunState::Completed
             {

@@ -1,11 +1,37 @@
-//! Installs, migrates and checks the schema.
+//! Which schema a ledger has, and whether it is intact.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use stillgreen_protocol::printable;
-use stillgreen_sql::{Schema, SchemaObject};
+use stillgreen_protocol::{Digest, parse_json, printable};
+use stillgreen_sql::{FIRST_INVENTORY, InventoryItem, ObjectKind, Schema};
 
 use crate::{Error, Kind, Ledger, Result};
+
+/// The tables' format, and the version of the whole schema.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Version {
+    pub format: i64,
+    pub schema: i64,
+}
+
+impl Version {
+    pub(crate) const EMPTY: Self = Self { format: 0, schema: 0 };
+
+    pub(crate) fn is_that_of(self, schema: &Schema) -> bool {
+        self == Self { format: schema.format(), schema: schema.version }
+    }
+
+    pub(crate) fn outdated(self) -> Error {
+        match self {
+            Self::EMPTY => Kind::Precondition
+                .because("the database is empty")
+                .hint("if it was a ledger, restore a backup; if not, run `SELECT stillgreen_init()`"),
+            Self { format, .. } => Kind::Precondition
+                .because(format!("the ledger is from an earlier release, with format {format}"))
+                .hint("upgrade it with `stillgreen audit` or `SELECT stillgreen_init()`, which need write access"),
+        }
+    }
+}
 
 pub(crate) fn not_a_ledger() -> Error {
     Kind::Precondition
@@ -14,119 +40,83 @@ pub(crate) fn not_a_ledger() -> Error {
 }
 
 impl Ledger {
-    /// Makes an empty database a ledger, migrates an older one, and checks the schema of any.
-    pub fn prepare(&self, schema: &Schema) -> Result<()> {
-        if self.format(schema)? < schema.format {
-            self.enter_wal_mode()?;
-            // Another process may have been quicker.
-            self.write(|| self.migrate(self.format(schema)?, schema))?;
-        }
-        self.check_schema(schema)
-    }
-
-    /// Refuses anything but a sound ledger of the current format. It writes nothing.
+    /// Refuses anything but a sound ledger with this schema. It writes nothing.
     pub fn check_schema(&self, schema: &Schema) -> Result<()> {
-        match self.format(schema)? {
-            0 => Err(Kind::Precondition
-                .because("the database is empty")
-                .hint("run `SELECT stillgreen_init()`")),
-            old if old < schema.format => Err(Kind::Precondition
-                .because(format!(
-                    "the ledger has format {old}, and this is format {}",
-                    schema.format
-                ))
-                .hint("open it once for writing, or run `SELECT stillgreen_init()`")),
-            _ => match self.schema_faults(schema)?.first() {
-                Some(fault) => Err(Kind::Precondition
-                    .because(format!("the ledger's guards cannot be trusted: {fault}"))
-                    .hint("run `stillgreen audit`, and restore the ledger from a backup")),
-                None => Ok(()),
-            },
+        match self.stored_version(schema)? {
+            version if version.is_that_of(schema) => self.require_intact(version, schema),
+            version => Err(version.outdated()),
         }
     }
 
-    /// 0 for an empty database.
-    pub fn format(&self, schema: &Schema) -> Result<i64> {
-        if !self.exists("SELECT 1 FROM main.sqlite_schema WHERE name = 'ledger_formats'", &[])? {
-            let is_used = self.exists("SELECT 1 FROM main.sqlite_schema", &[])?;
-            return if is_used { Err(not_a_ledger()) } else { Ok(0) };
-        }
-        match self.first("SELECT max(version) FROM main.ledger_formats", &[])?.flatten() {
-            Some(newer) if newer > schema.format => Err(Kind::Precondition
-                .because(format!(
-                    "the ledger has format {newer}, and this stillgreen reads up to format {}",
-                    schema.format
-                ))
-                .hint("upgrade stillgreen; the ledger was left untouched")),
-            format => format.ok_or_else(not_a_ledger),
-        }
-    }
-
-    /// SQLite does not wait for other connections when it changes the journal mode.
-    fn enter_wal_mode(&self) -> Result<()> {
-        if self.db.in_transaction() {
-            return Ok(());
-        }
-        let switch = || {
-            // This can only be set while the file is empty. It lets pruning give space back.
-            self.execute("PRAGMA main.auto_vacuum = INCREMENTAL", &[])?;
-            self.execute("PRAGMA main.journal_mode = WAL", &[])
+    /// Refuses what is no ledger, and a ledger that is newer than `schema`.
+    pub(crate) fn stored_version(&self, schema: &Schema) -> Result<Version> {
+        let has = |table: &str| {
+            self.exists("SELECT 1 FROM main.sqlite_schema WHERE name = ?", values![table])
         };
-        for _ in 0..200 {
-            match switch() {
-                Err(error) if error.message.contains("locked") => {
-                    std::thread::sleep(std::time::Duration::from_millis(10));
-                }
-                done => return done,
-            }
+        if !has("ledger_formats")? {
+            let is_used = self.exists("SELECT 1 FROM main.sqlite_schema", &[])?;
+            return if is_used { Err(not_a_ledger()) } else { Ok(Version::EMPTY) };
         }
-        switch()
-    }
-
-    fn migrate(&self, from: i64, schema: &Schema) -> Result<()> {
-        if from == schema.format {
-            return Ok(());
-        }
-        let encoding: String = self.first("PRAGMA encoding", &[])?.unwrap_or_default();
-        if encoding != "UTF-8" {
+        // A ledger that has lost these rows is held against the first schema, and so found altered.
+        let latest = |table| -> Result<i64> {
+            let query = format!("SELECT max(version) FROM main.{table}");
+            Ok(self.first(&query, &[])?.flatten().unwrap_or(1))
+        };
+        let version = Version {
+            format: latest("ledger_formats")?,
+            schema: if has("schema_versions")? { latest("schema_versions")? } else { 1 },
+        };
+        if version.format > schema.format() || version.schema > schema.version {
             return Err(Kind::Precondition
-                .because(format!("a ledger must be UTF-8, and this is {encoding}")));
+                .because(format!(
+                    "the ledger has format {} and schema {}, and this stillgreen reads up to format {} and schema {}",
+                    version.format,
+                    version.schema,
+                    schema.format(),
+                    schema.version
+                ))
+                .hint("upgrade stillgreen; the ledger was left untouched"));
         }
-        let stored = self.stored_schema()?;
-        let is_current = |name: &str, sql: &str| stored.get(name).is_some_and(|it| it == sql);
-        // Dropping a view takes its triggers along, so those are all made anew.
-        for object in schema.objects.iter().filter(|it| it.kind != "table") {
-            if object.kind != "index" || !is_current(&object.name, &object.sql) {
-                self.execute(&format!("DROP {} IF EXISTS main.{}", object.kind, object.name), &[])?;
-            }
-        }
-        let stored = self.stored_schema()?;
-        for object in schema.objects.iter().filter(|it| !stored.contains_key(&it.name)) {
-            self.execute(&object.sql, &[])?;
-        }
-        insert!(self, "ledger_formats", version = schema.format)
+        Ok(version)
     }
 
-    /// The SQL of each object, by name.
-    fn stored_schema(&self) -> Result<HashMap<String, String>> {
-        let query = "SELECT name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
-        Ok(self.all::<(String, String)>(query, &[])?.into_iter().collect())
+    /// What the release that wrote this version put into `sqlite_schema`.
+    pub(crate) fn stored_inventory(&self, version: Version) -> Result<Vec<InventoryItem>> {
+        let query = "SELECT inventory_json FROM main.schema_versions WHERE version = ?";
+        Ok(match version.schema {
+            0 => Vec::new(),
+            1 => parse_json(FIRST_INVENTORY.as_bytes())?,
+            later => self.first(query, values![later])?.unwrap_or_default(),
+        })
+    }
+
+    pub(crate) fn require_intact(&self, version: Version, schema: &Schema) -> Result<()> {
+        if let Some(fault) = self.schema_faults(version, schema)?.first() {
+            return Err(Kind::Precondition
+                .because(format!("the ledger's guards cannot be trusted: {fault}"))
+                .hint("run `stillgreen audit`, and restore the ledger from a backup"));
+        }
+        self.require_unshadowed(schema)
     }
 
     /// Other people's tables, views and indexes are let be, but not their triggers on ours.
-    pub(crate) fn schema_faults(&self, schema: &Schema) -> Result<Vec<String>> {
-        let mut unseen: BTreeMap<&[u8], &SchemaObject> =
-            schema.objects.iter().map(|it| (it.name.as_bytes(), it)).collect();
+    pub(crate) fn schema_faults(&self, version: Version, schema: &Schema) -> Result<Vec<String>> {
+        let inventory = match version.is_that_of(schema) {
+            true => schema.inventory(),
+            false => self.stored_inventory(version)?,
+        };
+        let mut unseen: BTreeMap<&[u8], &InventoryItem> =
+            inventory.iter().map(|item| (item.name.as_bytes(), item)).collect();
         let is_ours = |table: &[u8]| {
-            schema.objects.iter().any(|it| it.name.as_bytes().eq_ignore_ascii_case(table))
+            inventory.iter().any(|item| item.name.as_bytes().eq_ignore_ascii_case(table))
         };
         let mut faults = Vec::new();
         let query =
             "SELECT name, type, tbl_name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL";
         self.each(query, &[], |row| {
             match unseen.remove(row[0].bytes()?) {
-                Some(it) if row[3] != (&it.sql).into() => {
-                    faults.push(format!("the {} {} has been altered", it.kind, it.name))
+                Some(item) if Digest::of(row[3].bytes()?) != item.sha256 => {
+                    faults.push(format!("the {} {} has been altered", item.kind, item.name))
                 }
                 None if row[1] == "trigger".into() && is_ours(row[2].bytes()?) => {
                     let [name, table] = [row[0].text()?, row[2].text()?].map(printable);
@@ -137,6 +127,29 @@ impl Ledger {
             Ok(())
         })?;
         faults.extend(unseen.values().map(|it| format!("the {} {} is missing", it.kind, it.name)));
+        if faults.is_empty() && version.schema == schema.version && !version.is_that_of(schema) {
+            faults.push(format!("ledger_formats has no row for format {}", schema.format()));
+        }
         Ok(faults)
+    }
+
+    /// SQLite looks a name up among a connection's TEMP objects first.
+    fn require_unshadowed(&self, schema: &Schema) -> Result<()> {
+        let is_ours = |table: &str| {
+            let tables = schema.objects.iter().filter(|it| it.kind != ObjectKind::Index);
+            tables.into_iter().any(|it| it.name.eq_ignore_ascii_case(table))
+        };
+        let temporary: Vec<(String, String, String)> =
+            self.all("SELECT type, name, tbl_name FROM sqlite_temp_schema", &[])?;
+        match temporary.iter().find(|(.., table)| is_ours(table)) {
+            Some((kind, name, table)) => Err(Kind::Precondition
+                .because(format!(
+                    "the TEMP {kind} {} stands in front of the ledger's {}",
+                    printable(name),
+                    printable(table)
+                ))
+                .hint("drop it, or give it another name")),
+            None => Ok(()),
+        }
     }
 }

@@ -1,13 +1,16 @@
 //! An account as Markdown. Whatever a user or a check wrote goes in a code span or a code block,
 //! where it can neither format, link nor mention.
 
-use std::fmt::Write;
-
-use stillgreen_protocol::{
-    ChangedFile, Status, Stream, code_block, code_span, printable_output, words,
+use std::{
+    collections::{HashMap, HashSet},
+    fmt::Write,
 };
 
-use crate::{Account, Ledger};
+use stillgreen_protocol::{
+    ChangedFile, LiveReport, Status, Stream, code_block, code_span, printable_output, words,
+};
+
+use crate::{Account, ChangedSince, Ledger, Result, Run, verdict_in_words};
 
 /// GitHub takes 65,536 characters in a review.
 const REVIEW_BYTES: usize = 60_000;
@@ -24,8 +27,12 @@ words! {
 }
 
 impl Ledger {
-    pub fn handoff(&self, account: &Account, format: HandoffFormat) -> String {
-        match format {
+    pub fn handoff(&self, run: &Run, report: LiveReport, format: HandoffFormat) -> Result<String> {
+        let mut account = self.account(run, report)?;
+        // The receipt still lists the files when its checkpoint or its repository is gone.
+        account.changed_from_base = self.changed_from_base(run, &account).unwrap_or_default();
+        let account = &account;
+        Ok(match format {
             HandoffFormat::Json => {
                 serde_json::to_string(account).expect("it has string keys") + "\n"
             }
@@ -41,7 +48,17 @@ impl Ledger {
                     files(account, REVIEW_BYTES.saturating_sub(verdict.len() + proof.len()));
                 verdict + &files + &proof
             }
+        })
+    }
+
+    fn changed_from_base(&self, run: &Run, account: &Account) -> Result<Vec<ChangedSince>> {
+        let receipt = &account.report.receipt;
+        if receipt.diff.files.is_empty() {
+            return Ok(Vec::new());
         }
+        let contents = self.contents(&self.checkpoint(&run.id, &receipt.final_checkpoint.id)?)?;
+        let changes = contents.changes_from_base(&self.repository_of(run)?)?;
+        Ok(changes.into_iter().map(ChangedSince::from).collect())
     }
 
     fn troubled_output(&self, account: &Account) -> String {
@@ -68,11 +85,9 @@ impl Ledger {
     }
 }
 
-fn verdict(Account { report, headline, jobs, notes, changed_since, next }: &Account) -> String {
-    let causes = changed_since
-        .iter()
-        .map(|it| format!("{} {}", it.difference, it.path))
-        .chain(notes.iter().cloned());
+fn verdict(account: &Account) -> String {
+    let Account { report, has_failure, headline, jobs, notes, changed_since, next, .. } = account;
+    let causes = changed_since.iter().map(ToString::to_string).chain(notes.iter().cloned());
     let more = (changed_since.len() + notes.len())
         .checked_sub(LISTED_CAUSES + 1)
         .map(|it| format!("and {} more", it + 1));
@@ -82,8 +97,11 @@ fn verdict(Account { report, headline, jobs, notes, changed_since, next }: &Acco
         .chain(more)
         .chain(next.iter().map(|it| format!("next: {it}")));
     let lines: Vec<String> = lines.map(|it| shortened(&it, 600)).collect();
-    let mut text =
-        format!("## stillgreen: {}\n\n{}\n\n", report.status, code_block(&lines.join("\n")));
+    let mut text = format!(
+        "## stillgreen: {}\n\n{}\n\n",
+        verdict_in_words(report.status, *has_failure),
+        code_block(&lines.join("\n"))
+    );
     if !jobs.is_empty() {
         let when = if report.observation.reason_code.is_some() {
             "Result on earlier code"
@@ -113,14 +131,24 @@ fn verdict(Account { report, headline, jobs, notes, changed_since, next }: &Acco
 
 /// Lists as many as fit in `room` bytes.
 fn files(account: &Account, room: usize) -> String {
-    let all = &account.report.receipt.diff.files;
+    let changes = &account.changed_from_base;
+    let by_path: HashMap<&str, &ChangedSince> = changes.iter().map(|it| (&*it.path, it)).collect();
+    let moved_away: HashSet<&str> =
+        changes.iter().filter_map(|it| it.renamed_from.as_deref()).collect();
+    let all = account.report.receipt.diff.files.iter();
+    let all: Vec<_> =
+        all.filter(|it| !it.path.as_deref().is_some_and(|it| moved_away.contains(it))).collect();
+
     let mut text = format!("### Changed files: {}\n\n", all.len());
     for (listed, file) in all.iter().enumerate() {
-        let line = format!(
-            "- {}: {}\n",
-            file.path.as_deref().map_or("a redacted path".into(), code_span),
-            places(file)
-        );
+        let name = file.path.as_deref().map_or("a redacted path".into(), code_span);
+        let line = match file.path.as_deref().and_then(|path| by_path.get(path)) {
+            Some(ChangedSince { renamed_from: Some(old), .. }) => {
+                format!("- {name}: renamed from {} ({})\n", code_span(old), places(file))
+            }
+            Some(change) => format!("- {name}: {} ({})\n", change.difference, places(file)),
+            None => format!("- {name} ({})\n", places(file)),
+        };
         if text.len() + line.len() > room {
             let _ = writeln!(text, "- and {} more", all.len() - listed);
             break;
@@ -134,18 +162,18 @@ fn places(file: &ChangedFile) -> String {
     let flags = [
         (file.committed, "committed"),
         (file.index_changed, "staged"),
-        (file.worktree_changed, "edited"),
+        (file.worktree_changed, "not staged"),
         (file.untracked, "untracked"),
         (file.conflicted, "in conflict"),
     ];
     flags.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(", ")
 }
 
-fn proof(Account { report, .. }: &Account) -> String {
+fn proof(Account { report, has_failure, .. }: &Account) -> String {
     let receipt = &report.receipt;
     format!(
         "Receipt `{}` of {}, sealed {:.0} as {}, from `{:.12}` to `{:.12}` and the worktree. Observed {:.0}.\n\n\
-         To get this code back: {}\n",
+         To get this code back: {}\n\n**Verdict: {}**\n",
         receipt.receipt_sha256,
         code_span(&receipt.binding.run_id),
         receipt.created_at,
@@ -154,6 +182,7 @@ fn proof(Account { report, .. }: &Account) -> String {
         receipt.head_commit,
         report.observation.observed_at,
         code_span(&format!("stillgreen checkpoint fork {}", receipt.final_checkpoint.id)),
+        verdict_in_words(report.status, *has_failure),
     )
 }
 

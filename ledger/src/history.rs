@@ -1,7 +1,7 @@
 //! Bulk reads. They go in short pages by key, so that a slow reader holds no transaction open.
 
 use serde::Deserialize;
-use stillgreen_protocol::{Id, LiveReport, Status, Time, stored_digest_matches};
+use stillgreen_protocol::{Id, LiveReport, Receipt, Status, Time, stored_digest_matches};
 use stillgreen_sql::template;
 use utoipa::IntoParams;
 
@@ -15,7 +15,8 @@ const PAGE_BYTES: usize = 224 << 10;
 pub struct Filter {
     pub run_id: Option<Id>,
     pub workspace_id: Option<Id>,
-    /// For receipts, the status when sealed; for reports, the status now.
+    /// For receipts, the status when sealed; for reports, the status now. `failed` also takes
+    /// a `partial` in which a check failed.
     pub status: Option<Status>,
     /// Sealed at this time or later.
     pub since: Option<Time>,
@@ -40,7 +41,8 @@ impl Filter {
     /// Whether a live report of one of [`Ledger::runs_matching`] is wanted.
     pub fn admits(&self, report: &LiveReport) -> bool {
         let sealed = report.receipt.created_at;
-        self.status.is_none_or(|it| it == report.status)
+        self.status
+            .is_none_or(|it| it == report.status || (it == Status::Failed && report.has_failure()))
             && self.since.is_none_or(|it| it <= sealed)
             && self.until.is_none_or(|it| sealed < it)
     }
@@ -114,6 +116,7 @@ impl ReceiptPages {
         };
         let query =
             template::fill(include_str!("../queries/receipt_page.sql"), &[("in_order", in_order)]);
+        let wants_failures = *status == Some(Status::Failed);
         let status = status.map(Status::as_str);
         let parameters = values![
             run_id.as_ref(),
@@ -122,19 +125,24 @@ impl ReceiptPages {
             workspace_id.as_ref(),
             status,
             *since,
-            *until,
-            self.remaining
+            *until
         ];
         let mut page = Vec::with_capacity(PAGE_BYTES + (32 << 10));
+        if self.remaining == 0 {
+            return Ok(None);
+        }
         let read = ledger.each(&query, parameters, |row| {
             let receipt = row[2].bytes()?;
             if !stored_digest_matches(receipt) {
                 return Err(damaged_receipt(row[1].text()?, "it does not match its digest"));
             }
+            if wants_failures && !Receipt::parse(receipt)?.has_failure() {
+                return Ok(());
+            }
             page.extend_from_slice(receipt);
             page.push(b'\n');
             (self.position, self.remaining) = (row[0].integer()?, self.remaining - 1);
-            if page.len() < PAGE_BYTES {
+            if page.len() < PAGE_BYTES && self.remaining > 0 {
                 Ok(())
             } else {
                 Err(Kind::TooLarge.because("the page is full"))

@@ -107,17 +107,24 @@ impl Ledger {
         ids.iter().flatten().map(|id| self.job(id)).collect()
     }
 
+    /// The Workspace's last job before the one numbered `before`: of one check if `spec` is given,
+    /// and in one worktree if `root` is.
+    pub(crate) fn last_job(
+        &self,
+        workspace: &Id,
+        spec: Option<Digest>,
+        root: Option<&str>,
+        before: i64,
+    ) -> Result<Option<Job>> {
+        let of_the_check = if spec.is_some() { "jobs.spec_sha256 = ?2" } else { "?2 IS NULL" };
+        let query = include_str!("../queries/last_job.sql");
+        let query = template::fill(query, &[("of_the_check", of_the_check)]);
+        self.first(&query, values![workspace, spec, root, before])
+    }
+
     pub fn latest_job_of_check(&self, run: &Id, name: &str) -> Result<Option<Job>> {
         let query = "SELECT * FROM job_states WHERE run_id = ? AND check_name = ? ORDER BY job_number DESC LIMIT 1";
         self.first(query, values![run, name])
-    }
-
-    /// The first failure of the same check on the same content after this pass.
-    pub fn superseding_job(&self, pass: &Id) -> Result<Option<Id>> {
-        self.first(
-            "SELECT failed_job_id FROM supersessions WHERE job_id = ? LIMIT 1",
-            values![pass],
-        )
     }
 
     pub fn job_output(&self, job: &Job, stream: Stream) -> Result<Vec<u8>> {
@@ -193,8 +200,9 @@ impl Workbench<'_> {
             false => check.spec_digest(),
         };
         let rewritable = check.rewritable()?;
+        self.ledger.end_abandoned_jobs()?;
         self.settle(|bench| {
-            bench.observe(Depth::Cached)?;
+            bench.outdate_build_caches(spec)?;
             let (repository, base) = (&bench.repository, &bench.run.base_commit);
             let survey = bench.last_survey();
             let (before, guard) = join(

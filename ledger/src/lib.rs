@@ -13,7 +13,9 @@ mod attempts;
 mod attestable;
 mod audit;
 mod bindings;
+mod build_caches;
 mod checkpoints;
+mod consents;
 mod drydocks;
 mod error;
 mod events;
@@ -26,15 +28,20 @@ mod ids;
 mod intents;
 mod jobs;
 mod leases;
+mod location;
+mod migration;
 mod objects;
 mod output;
 mod overview;
-mod policies;
+mod policy;
 mod prune;
 mod record;
 mod reports;
+mod reruns;
 mod restore;
+mod reuse;
 mod rows;
+mod runners;
 mod runs;
 mod secrets;
 mod timeline;
@@ -42,7 +49,7 @@ mod workbench;
 
 use std::path::PathBuf;
 
-pub use account::{Account, ChangedSince, CitedJob};
+pub use account::{Account, ChangedSince, CitedJob, verdict_in_words};
 pub use adoption::Adopted;
 pub use approvals::Terms;
 pub use attempts::{Attempt, Outcome, Step};
@@ -58,13 +65,15 @@ pub use history::{Filter, ReceiptPages};
 pub use ids::{new_id, now, random_bytes};
 pub use intents::IntentState;
 pub use jobs::{Job, JobEnd, JobStart};
+pub use location::require_outside;
 pub use output::*;
 pub use overview::Overview;
-pub use policies::{Basis, PolicySource, PolicyState, StoredCheck, named_check};
+pub use policy::{PolicySource, PolicyState, StoredCheck, named_check};
 pub use prune::Pruned;
 pub use record::Recorded;
 pub use reports::{Looks, no_receipt};
 pub use restore::*;
+pub use runners::RunnerLock;
 pub use runs::{NewRun, Run, RunState, no_run, workspace_id};
 pub use secrets::*;
 pub use stillgreen_sql::Value;
@@ -74,13 +83,15 @@ pub use workbench::Workbench;
 /// One connection to a ledger.
 pub struct Ledger {
     db: Box<dyn Db>,
+    /// `None` for a database in memory.
+    file: Option<PathBuf>,
     cache: Option<PathBuf>,
 }
 
 impl Ledger {
     /// `cache` is a folder for what may be forgotten. Nothing is read or checked yet.
-    pub fn new(db: impl Db + 'static, cache: Option<PathBuf>) -> Self {
-        Self { db: Box::new(db), cache }
+    pub fn new(db: impl Db + 'static, file: Option<PathBuf>, cache: Option<PathBuf>) -> Self {
+        Self { db: Box::new(db), file, cache }
     }
 
     /// For a process that is about to end. Freeing the parsed schema would take a millisecond.

@@ -13,6 +13,8 @@ pub struct Overview {
     pub name: String,
     /// The live report's; `not_run` with no receipt.
     pub status: Status,
+    /// A check has failed on this code, although the status may be only `partial`.
+    pub has_failure: bool,
     pub reason_code: Option<Reason>,
     pub revision_sha256: Option<Digest>,
     pub changed_count: Option<i64>,
@@ -40,6 +42,7 @@ impl Ledger {
         Ok(Overview {
             name: printable(run.root.rsplit('/').next().unwrap_or_default()),
             status: report.map_or(Status::NotRun, |it| it.status),
+            has_failure: report.is_some_and(LiveReport::has_failure),
             reason_code: report.map(LiveReport::reason),
             revision_sha256: report.and_then(|it| it.observation.revision_sha256),
             changed_count: report.map(|it| it.receipt.diff.changed_count),

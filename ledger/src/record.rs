@@ -52,6 +52,7 @@ impl Ledger {
 
 impl Workbench<'_> {
     pub fn record(&mut self, request: &RecordRequest) -> Result<Recorded> {
+        self.ledger.end_abandoned_jobs()?;
         self.settle(|bench| {
             bench.adopt_policy()?;
             bench.follow_base()?;

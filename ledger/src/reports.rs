@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::LazyLock};
 
 use stillgreen_protocol::{
-    Binding, Digest, Finding, Id, LiveReport, Receipt, Standing, parse_json,
+    Binding, Digest, Finding, Id, LiveReport, Receipt, Reruns, Standing, parse_json,
 };
 use stillgreen_sql::{Value, template};
 use stillgreen_worktree::Depth;
@@ -12,6 +12,7 @@ use crate::{
     Error, Kind, Ledger, Result, Run,
     bindings::{BACKEND, backend_generation},
     now,
+    reruns::Rerun,
 };
 
 impl Ledger {
@@ -33,29 +34,35 @@ impl Ledger {
     }
 
     fn read_standing(&self, query: &str, key: &Id) -> Result<Option<Standing>> {
-        let mut standing = None;
+        let mut found = None;
         self.each(query, values![key], |row| {
             let id = row[0].text()?;
             let receipt = row[1]
                 .bytes()
                 .and_then(Receipt::parse)
                 .map_err(|broken| damaged_receipt(id, &broken.0))?;
-            let mut binding: Binding = parse_json(row[2].bytes()?)?;
+            let binding: Binding = parse_json(row[2].bytes()?)?;
             if *receipt.id != *id || receipt.binding.run_id != binding.run_id {
                 return Err(damaged_receipt(id, "it is another row's"));
             }
-            if &*binding.backend == BACKEND {
-                binding.backend_generation_sha256 = backend_generation();
-            }
-            // In the same statement, and so at the same moment of the ledger.
-            let mut superseded = false;
-            for job in &receipt.verifications {
-                superseded |= self.superseding_job(&job.job_id)?.is_some();
-            }
-            standing = Some(Standing::new(receipt, &binding, superseded));
+            found = Some((receipt, binding, row[3].text()?.to_owned()));
             Ok(())
         })?;
-        Ok(standing)
+        let Some((receipt, mut binding, root)) = found else { return Ok(None) };
+        if &*binding.backend == BACKEND {
+            binding.backend_generation_sha256 = backend_generation();
+        }
+        let policy = receipt.binding.capability_generation_sha256;
+        let policy = self.policy_record(&binding.source_workspace_id, &root, policy)?;
+        let mut reruns = Reruns::Harmless;
+        for job in &receipt.verifications {
+            reruns = reruns.max(match self.rerun_of(&job.job_id)? {
+                Some(Rerun::Withdraws(_)) => Reruns::Superseding,
+                Some(Rerun::UnderWay) => Reruns::UnderWay,
+                None => Reruns::Harmless,
+            });
+        }
+        Ok(Some(Standing::new(receipt, &binding, policy, reruns)))
     }
 }
 

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use crate::{
     Kind, Ledger, PolicySource, Result,
     bindings::{BACKEND, backend_generation},
-    new_id,
+    new_id, require_outside,
 };
 
 /// A Workspace is known by its path, so that making it anew does not wipe its accepted policies.
@@ -148,18 +148,20 @@ impl Ledger {
             None => repository.default_base()?,
         };
         let upstream = repository.upstream_base()?;
+        self.file.as_deref().map_or(Ok(()), |file| require_outside(file, repository))?;
+        let (root_commit, branch) = (self.root_commit(repository)?, repository.branch()?);
         let id = new_id("run");
         let named = |prefix: &str| id.replacen("run", prefix, 1);
         self.write(|| {
             let policy = self.policy_state(repository, &new.policy)?;
-            self.admit_policy(&policy)?;
+            self.admit_policy(repository, &policy)?;
             insert!(
                 self,
                 "runs",
                 id = &id,
                 mission_id = new.mission.as_deref().map_or_else(|| named("mission"), String::from),
                 session_id = new.session.as_deref().map_or_else(|| named("session"), String::from),
-                workspace_id = &policy.workspace,
+                workspace_id = &workspace_id(repository),
                 drydock_workspace_id = named("dws"),
                 drydock_id = named("drydock"),
                 root = root,
@@ -178,8 +180,27 @@ impl Ledger {
                 backend = BACKEND,
                 backend_generation_sha256 = backend_generation(),
             )?;
+            insert!(
+                self,
+                "run_origins",
+                run_id = &id,
+                root_commit = root_commit.as_ref(),
+                branch = branch,
+            )?;
             self.run(&id)
         })
+    }
+
+    /// Finding it takes a walk through all of history, so the Workspace's last Run is asked first.
+    fn root_commit(&self, repository: &Repository) -> Result<Option<CommitId>> {
+        let query = "SELECT root_commit FROM run_origins WHERE run_id = (
+            SELECT id FROM runs WHERE workspace_id = ? ORDER BY rowid DESC LIMIT 1)";
+        let known: Option<CommitId> =
+            self.first(query, values![&workspace_id(repository)])?.flatten();
+        match known.map(|commit| repository.resolve(&commit, "commit")).transpose()?.flatten() {
+            Some(still_there) => Ok(Some(still_there)),
+            None => Ok(repository.root_commit()?),
+        }
     }
 
     pub fn abandon(&self, id: &Id) -> Result<Run> {

@@ -7,6 +7,7 @@ use stillgreen_worktree::{Depth, Observer, Repository, Survey};
 
 use crate::{
     Kind, Ledger, PolicySource, Result, Run, bindings::backend_generation, checkpoints::Snapshot,
+    require_outside,
 };
 
 /// How often an operation starts over when the worktree changes under it.
@@ -27,6 +28,7 @@ impl Ledger {
         run.require_open()?;
         let observer = self.observer(&run);
         let repository = observer.repository()?;
+        self.file.as_deref().map_or(Ok(()), |file| require_outside(file, &repository))?;
         Ok(Workbench {
             ledger: self,
             run,
@@ -47,18 +49,16 @@ impl Workbench<'_> {
         self.observer.last().expect("the worktree has just been observed")
     }
 
-    /// Puts the Run under the policy as it is now, which the Workspace must have accepted.
+    /// Puts the Run under the policy as it is now, unless that needs a person.
     pub fn adopt_policy(&mut self) -> Result<Policy> {
         let state = self.ledger.policy_state(&self.repository, &self.policy_source)?;
         let digest = state.policy.digest();
         self.run = self.ledger.run(&self.run.id)?;
+        self.ledger.admit_policy(&self.repository, &state)?;
         let is_bound = (digest, backend_generation())
             == (self.run.policy_sha256, self.run.backend_generation_sha256);
-        if !is_bound || state.needs_a_person() {
-            self.run = self.ledger.write(|| {
-                self.ledger.admit_policy(&state)?;
-                self.ledger.rebind(&self.run.id, |run| run.policy_sha256 = digest)
-            })?;
+        if !is_bound {
+            self.run = self.ledger.rebind(&self.run.id, |run| run.policy_sha256 = digest)?;
         }
         Ok(state.policy)
     }

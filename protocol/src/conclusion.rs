@@ -83,6 +83,15 @@ pub(crate) fn judge(report: &Report) -> (Status, Vec<Grounds>) {
     (verdict.status, reasons)
 }
 
+impl Report {
+    /// Whether a check failed. Beside a pass or a gap, the protocol calls that only `partial`.
+    pub fn has_failure(&self) -> bool {
+        self.receipt_status == Status::Failed
+            || (self.receipt_status == Status::Partial
+                && self.verifications.iter().any(|job| job.state == JobState::Failed))
+    }
+}
+
 impl Verification {
     /// The job's reason, when it ran on the final revision under the Run's present rules.
     pub(crate) fn outcome(&self) -> Reason {

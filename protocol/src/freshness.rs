@@ -5,16 +5,28 @@ use std::sync::Arc;
 use memchr::memmem;
 
 use crate::{
-    Binding, Digest, Freshness, Observation, Reason, Receipt, RevisionParts, Status, Time,
+    Binding, Digest, Freshness, Observation, PolicyRecord, Reason, Receipt, RevisionParts, Status,
+    Time,
 };
 
-/// A receipt beside what the ledger has learnt since. It holds until the ledger is written again.
+/// A receipt beside what the ledger has learnt since.
 #[derive(Clone, Debug)]
 pub struct Standing {
     receipt: Arc<Receipt>,
     freshness: Freshness,
     drift: Option<Reason>,
-    superseded: bool,
+    policy: PolicyRecord,
+    reruns: Reruns,
+}
+
+/// What later runs of a receipt's checks, on the same content, mean for it. The worst comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reruns {
+    /// There was none, or they passed or were cancelled.
+    Harmless,
+    UnderWay,
+    /// One has failed, or may have.
+    Superseding,
 }
 
 /// What a look at the worktree found.
@@ -35,12 +47,17 @@ pub struct LiveReport {
 }
 
 impl Standing {
-    /// `current` is the Run's binding now; `superseded`, whether a cited pass has failed since.
-    pub fn new(receipt: Receipt, current: &Binding, superseded: bool) -> Self {
+    /// `current` is the Run's binding now.
+    pub fn new(receipt: Receipt, current: &Binding, policy: PolicyRecord, reruns: Reruns) -> Self {
         Self {
+            policy,
             freshness: receipt.final_checkpoint.freshness(),
             drift: receipt.binding.drift(current),
-            superseded: superseded && receipt.receipt_status == Status::Passed,
+            reruns: if receipt.receipt_status == Status::Passed {
+                reruns
+            } else {
+                Reruns::Harmless
+            },
             receipt: Arc::new(receipt),
         }
     }
@@ -49,8 +66,23 @@ impl Standing {
         &self.receipt
     }
 
+    pub fn policy(&self) -> &PolicyRecord {
+        &self.policy
+    }
+
     pub fn is_superseded(&self) -> bool {
-        self.superseded
+        self.reruns == Reruns::Superseding
+    }
+
+    /// Whether it holds until the ledger is written again. A rerun's runner can die without a write.
+    pub fn is_lasting(&self) -> bool {
+        self.reruns != Reruns::UnderWay
+    }
+
+    /// Gives up the exception for a target branch's policy, which is no evidence for a gate.
+    pub fn for_a_gate(mut self) -> Self {
+        self.policy.is_target = false;
+        self
     }
 
     /// The first match wins.
@@ -60,11 +92,14 @@ impl Standing {
             (Finding::DrydockGone, _) => (None, Some(Reason::DrydockUnavailable)),
             (_, Some(drift)) => (None, Some(drift)),
             (Finding::Unobservable, _) => (None, Some(Reason::WorkspaceRevisionUnavailable)),
+            (Finding::Seen(_), _) if !self.policy.counts(None) && !self.policy.is_target => {
+                (None, Some(Reason::PermissionDrift))
+            }
             (Finding::Seen(parts), _) => match parts.revision(self.freshness) {
                 other if other != sealed.revision_sha256 => {
                     (Some(other), Some(Reason::WorkspaceModified))
                 }
-                _ if self.superseded => (None, Some(Reason::VerificationSuperseded)),
+                _ if self.is_superseded() => (None, Some(Reason::VerificationSuperseded)),
                 same => (Some(same), None),
             },
         };
@@ -104,6 +139,11 @@ impl Binding {
 impl LiveReport {
     pub fn verified(&self) -> bool {
         self.status == Status::Passed
+    }
+
+    /// Whether a check has failed on the code as it is now.
+    pub fn has_failure(&self) -> bool {
+        self.status != Status::Stale && self.receipt.has_failure()
     }
 
     /// Why the report has its status.

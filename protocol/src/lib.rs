@@ -28,10 +28,12 @@ pub use canonical::{parse_json, parse_json_object, stored_digest_matches};
 pub use conclusion::{Verdict, evaluate};
 pub use digest::{Digest, Hasher};
 pub use evidence::{Draft, Evidence};
-pub use freshness::{Finding, LiveReport, Standing};
+pub use freshness::{Finding, LiveReport, Reruns, Standing};
 pub use links::query_value;
 pub use markdown::{code_block, code_span};
-pub use policy::{Check, Command, OutputLimit, POLICY_FILE, Policy, Timeout};
+pub use policy::{
+    Check, Command, OutputLimit, POLICY_FILE, Policy, PolicyRecord, Timeout, UpstreamPolicy,
+};
 pub use printable::{printable, printable_output};
 pub use receipt::{MAX_CHANGED_FILES, MAX_RECEIPT_BYTES, Receipt};
 pub use report::*;

@@ -52,10 +52,13 @@ WHERE run_id IS NOT NULL;
 CREATE VIEW receipt_trees AS
 SELECT receipt.id AS receipt_id, tree.tested_tree, tree.obstacle
 FROM standard_code_deliveries AS receipt
-LEFT JOIN events AS next
-  ON next.run_id = receipt.run_id AND next.sequence = receipt.event_sequence + 1
-  AND +next.type = 'standard_code.tree_noted'
-LEFT JOIN tested_trees AS tree ON tree.rowid = next.fact_row;
+LEFT JOIN tested_trees AS tree ON tree.receipt_id = receipt.id;
+
+-- Every policy that a Workspace has ever been under, or has accepted.
+CREATE VIEW admitted_policies AS
+SELECT workspace_id, policy_sha256 FROM policy_acceptances
+UNION ALL
+SELECT workspace_id, policy_sha256 FROM policy_adoptions;
 
 -- Each Run, under its present rules.
 CREATE VIEW run_states AS
@@ -111,12 +114,16 @@ FROM jobs
 JOIN runs ON runs.id = jobs.run_id
 JOIN checkpoints ON checkpoints.id = jobs.checkpoint_id;
 
--- Each pass, with each later failure of the same trial.
+-- Each pass, with each later failure of the same trial. A job whose end was not seen may have
+-- failed, and counts too.
 CREATE VIEW supersessions AS
-SELECT pass.job_id, failure.job_id AS failed_job_id, failure.rowid AS failure_row
+SELECT
+  pass.job_id, failure.job_id AS failed_job_id, failure.rowid AS failure_row,
+  failure.state IN ('failed', 'timed_out') AS was_seen
 FROM job_results AS pass
 CROSS JOIN job_results AS failure
-  ON failure.trial = pass.trial AND failure.state IN ('failed', 'timed_out') AND failure.rowid > pass.rowid
+  ON failure.trial = pass.trial AND failure.rowid > pass.rowid
+  AND failure.state IN ('failed', 'timed_out', 'killed', 'interrupted')
 WHERE pass.state = 'completed';
 
 -- The jobs that ran under their Run's present rules, by the revision that they started on.

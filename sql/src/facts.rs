@@ -5,11 +5,15 @@ use std::sync::LazyLock;
 use serde::de::IgnoredAny;
 use stillgreen_protocol::{Backend, CommitId, Digest, Hasher, Id, Invalid, Time, parse_json};
 
-use crate::{Value, receipts, schema::FORMATS, tables::tables};
+use crate::{
+    Value, receipts,
+    schema::FORMATS,
+    tables::{Table, tables},
+};
 
 pub struct Fact {
     pub table: &'static str,
-    pub event_type: &'static str,
+    pub event_type: String,
     pub source: &'static str,
     /// The column that names the event's subject.
     pub subject: &'static str,
@@ -20,8 +24,12 @@ pub struct Fact {
 
 pub const RECEIPTS: &str = "standard_code_deliveries";
 
-const EVENTS: &[[&str; 4]] = &[
-    // Table, event type, source, subject.
+/// Every other table is in the chain. These are the chain itself, and what is known by its digest.
+const UNCHAINED: &[&str] = &["events", "objects", "object_links"];
+
+/// The table, its event's type and source, and the column of its subject. For a table that is not
+/// listed they are `TABLE.added`, the table, and its first column.
+const EVENT_NAMES: &[[&str; 4]] = &[
     ["ledger_formats", "ledger.formatted", "ledger", "version"],
     ["policy_checks", "policy.check_defined", "policy", "policy_sha256"],
     ["policies", "policy.defined", "policy", "policy_sha256"],
@@ -47,17 +55,24 @@ const EVENTS: &[[&str; 4]] = &[
 ];
 
 pub static FACTS: LazyLock<Vec<Fact>> = LazyLock::new(|| {
-    let all_tables = FORMATS.iter().flat_map(|script| tables(script));
-    let facts = all_tables.filter_map(|table| {
-        let [_, event_type, source, subject] = *EVENTS.iter().find(|it| it[0] == table.name)?;
-        let run_column = if table.name == "runs" { "id" } else { "run_id" };
-        let run = table.columns.contains(&run_column).then_some(run_column);
-        Some(Fact { table: table.name, event_type, source, subject, run, columns: table.columns })
-    });
-    facts.collect()
+    let all_tables = FORMATS.iter().flat_map(|format| tables(format.tables));
+    all_tables.filter_map(|table| Fact::of(&table)).collect()
 });
 
 impl Fact {
+    pub(crate) fn of(Table { name, columns, .. }: &Table) -> Option<Self> {
+        if UNCHAINED.contains(name) {
+            return None;
+        }
+        let (event_type, source, subject) = match EVENT_NAMES.iter().find(|it| it[0] == *name) {
+            Some(&[_, event_type, source, subject]) => (event_type.to_owned(), source, subject),
+            None => (format!("{name}.added"), *name, columns[0]),
+        };
+        let run_column = if *name == "runs" { "id" } else { "run_id" };
+        let run = columns.contains(&run_column).then_some(run_column);
+        Some(Self { table: name, event_type, source, subject, run, columns: columns.clone() })
+    }
+
     /// Checks a row, given in the order of its columns, and returns the digest for its event.
     pub fn digest(&self, row: &[Value]) -> Result<Digest, Invalid> {
         if row.len() != self.columns.len() {

@@ -43,7 +43,9 @@ pub const FUNCTIONS: &[Function] = &[
     function("stillgreen_refuse", 3, |it| refuse(it, &it[1].text()?)),
     function("stillgreen_seal", 5, seal),
     function("stillgreen_align", 2, |it| {
-        receipts::align(&*receipt(&it[0])?, &it[1]).map(|()| Value::Null)
+        let (receipt, evidence) = (receipt(&it[0])?, receipts::parsed_evidence(&it[1])?);
+        evidence.check_alignment(&receipt).and_then(|()| evidence.check_wording(&receipt))?;
+        Ok(Value::Null)
     }),
     function("stillgreen_receipt_column", 2, receipt_column),
     function("stillgreen_drift", 2, drift),

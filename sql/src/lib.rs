@@ -1,7 +1,8 @@
 //! The ledger's schema, and the one catalog of the SQL functions that it calls.
 //!
-//! The schema is in `schema/`, as SQL. This crate uses no SQLite binding: the gateway and the
-//! extension each register [`FUNCTIONS`] on their own connections.
+//! The tables are in `formats/`, and all that derives from them in `schema/`, as SQL. This crate
+//! uses no SQLite binding: the gateway and the extension each register [`FUNCTIONS`] on their own
+//! connections.
 
 mod facts;
 mod functions;
@@ -15,6 +16,6 @@ mod value;
 
 pub use facts::{FACTS, Fact, RECEIPTS, chain};
 pub use functions::{FUNCTIONS, Function};
-pub use receipts::{align, parsed_receipt, receipt_column};
-pub use schema::{Schema, SchemaObject};
+pub use receipts::{parsed_evidence, parsed_receipt, receipt_column};
+pub use schema::{FIRST_INVENTORY, Format, InventoryItem, ObjectKind, Schema, SchemaObject};
 pub use value::{Arguments, Value};

@@ -29,7 +29,8 @@ fn remember(receipt: Receipt) -> Rc<Receipt> {
     receipt
 }
 
-fn evidence(json: &Value) -> Result<Rc<Evidence>, Invalid> {
+/// Reads the JSON that [`template::evidence`](crate::template::evidence) selects.
+pub fn parsed_evidence(json: &Value) -> Result<Rc<Evidence>, Invalid> {
     if *json == Value::Null {
         return Err(Invalid("run_id: the ledger has no such Run".into()));
     }
@@ -44,12 +45,7 @@ pub(crate) fn seal(
     rows: &Value,
     draft: impl FnOnce() -> Result<Draft, Invalid>,
 ) -> Result<Rc<Receipt>, Invalid> {
-    evidence(rows)?.seal(draft()?).map(remember)
-}
-
-/// Holds a receipt against the JSON that [`template::evidence`](crate::template::evidence) selects.
-pub fn align(receipt: &Receipt, rows: &Value) -> Result<(), Invalid> {
-    evidence(rows)?.check_alignment(receipt)
+    parsed_evidence(rows)?.seal(draft()?).map(remember)
 }
 
 /// What a column of `standard_code_deliveries` must hold; or, for `job_ids_json`, the jobs cited.

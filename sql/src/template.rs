@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use crate::{FACTS, RECEIPTS, tables::Table};
+use crate::{FACTS, Fact, RECEIPTS, tables::Table};
 
 /// The text of one file of `schema/templates/`.
 macro_rules! template {
@@ -21,16 +21,18 @@ pub fn binding() -> &'static str {
     template!("binding")
 }
 
-/// A query for the evidence behind a receipt. Each argument is an SQL expression; the last two are
-/// the greatest rowids of `run_bindings` and `job_results` to take into account.
-pub fn evidence([run, checkpoint, jobs, bindings_until, results_until]: [&str; 5]) -> String {
+/// A query for the evidence behind a receipt. Each argument is an SQL expression. The last three
+/// say which ledger to see: the greatest rowids of `run_bindings`, `job_results` and
+/// `schema_versions` to take into account.
+pub fn evidence([run, checkpoint, jobs]: [&str; 3], until: [&str; 3]) -> String {
     let blanks = [
         ("binding", binding()),
         ("run", run),
         ("checkpoint", checkpoint),
         ("jobs", jobs),
-        ("bindings_until", bindings_until),
-        ("results_until", results_until),
+        ("bindings_until", until[0]),
+        ("results_until", until[1]),
+        ("schemas_until", until[2]),
     ];
     fill(template!("evidence"), &blanks)
 }
@@ -59,9 +61,10 @@ fn call_template(name: &str, arguments: &[&str]) -> String {
     const EVERY_ROW: &str = "9223372036854775807";
     match name {
         "binding" => binding().into(),
-        "evidence" => evidence([arguments[0], arguments[1], arguments[2], EVERY_ROW, EVERY_ROW]),
+        "evidence" => evidence([arguments[0], arguments[1], arguments[2]], [EVERY_ROW; 3]),
         "latest_jobs" => latest_jobs(arguments[0], arguments[1]),
         "require_open_run" => fill(template!("require_open_run"), &[("table", arguments[0])]),
+        "require_approver" => fill(template!("require_approver"), &[("table", arguments[0])]),
         "newest_fact_rows" => join(FACTS.iter(), "", |fact| {
             format!("\n    WHEN '{}' THEN (SELECT max(rowid) FROM {})", fact.event_type, fact.table)
         }),
@@ -76,7 +79,8 @@ fn call_template(name: &str, arguments: &[&str]) -> String {
 }
 
 /// The guards that a table gets by being in the ledger, so that a new one cannot go without.
-pub(crate) fn guards(Table { name, columns, keys }: &Table) -> String {
+pub(crate) fn guards(definition: &Table) -> String {
+    let Table { name, columns, keys } = definition;
     let table = ("table", *name);
     let key_exists = join(keys.iter(), "\n    OR ", |key| {
         let same = join(key.iter(), " AND ", |column| format!("{column} = NEW.{column}"));
@@ -87,11 +91,11 @@ pub(crate) fn guards(Table { name, columns, keys }: &Table) -> String {
     if *name != "objects" {
         guards.push(fill(template!("permanent"), &[table]));
     }
-    if let Some(fact) = FACTS.iter().find(|fact| fact.table == *name) {
+    if let Some(fact) = Fact::of(definition) {
         let blanks = [
             table,
             ("run", &fact.run.map_or("NULL".into(), |column| format!("NEW.{column}"))),
-            ("type", fact.event_type),
+            ("type", &fact.event_type),
             ("source", fact.source),
             ("subject", fact.subject),
             ("values", &format!("NEW.{}", columns.join(", NEW."))),

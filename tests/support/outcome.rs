@@ -70,6 +70,7 @@ impl Outcome {
     /// The command could not do its job, and said why.
     #[track_caller]
     pub(crate) fn refuses(self, cause: &str) -> Self {
+        assert!(!cause.is_empty(), "any error would fit an empty cause");
         assert!(self.stderr.contains(cause), "expected the cause {cause:?} in {self}");
         self.exits(2)
     }

@@ -137,6 +137,10 @@ impl Project {
 
     /// With a terminal as standard input, at which `typed` has been typed.
     pub(crate) fn at_a_terminal(&self, arguments: &str, typed: &str) -> Outcome {
+        self.at_a_terminal_with(&format!("exec stillgreen {arguments}"), typed)
+    }
+
+    pub(crate) fn at_a_terminal_with(&self, script: &str, typed: &str) -> Outcome {
         let keyboard = pty::openpt(
             pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC,
         )
@@ -146,11 +150,13 @@ impl Project {
         let terminal = pty::ioctl_tiocgptpeer(&keyboard, flags).unwrap();
         let mut keyboard = fs::File::from(keyboard);
         writeln!(keyboard, "{typed}").unwrap();
-        self.invocation(arguments).stdin(terminal).run()
+        self.command("sh").args(["-c", script]).stdin(terminal).run()
     }
 
+    /// `says_no COMMAND` requires exit code 1. `sh -e` never stops at `! COMMAND`, and a crash fits it.
     pub(crate) fn try_sh(&self, script: &str) -> Outcome {
-        self.command("sh").args(["-ec", script]).run()
+        let says_no = r#"says_no() { code=0; "$@" || code=$?; test "$code" = 1; }"#;
+        self.command("sh").args(["-ec", &format!("{says_no}\n{script}")]).run()
     }
 
     /// Runs a script that must succeed, and returns its output.

@@ -30,6 +30,27 @@ pub(crate) trait Sql {
         self.all(query).into_iter().next().expect("a row")
     }
 
+    fn tables(&self) -> Vec<String> {
+        self.all("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+    }
+
+    fn columns(&self, table: &str) -> Vec<String> {
+        self.all(&format!("SELECT name FROM pragma_table_info('{table}')"))
+    }
+
+    /// Every row of every table.
+    fn rows(&self) -> Vec<String> {
+        let rows = |table: &String| {
+            let cells: Vec<_> =
+                self.columns(table).iter().map(|it| format!("quote({it})")).collect();
+            self.all::<String>(&format!(
+                "SELECT '{table} ' || rowid || {} FROM {table}",
+                cells.join(" || ")
+            ))
+        };
+        self.tables().iter().flat_map(rows).collect()
+    }
+
     /// Asserts that a statement fails for the given reason.
     fn refuses(&self, statement: &str, reason: &str);
 }
@@ -43,6 +64,7 @@ impl Sql for Connection {
 
     #[track_caller]
     fn refuses(&self, statement: &str, reason: &str) {
+        assert!(!reason.is_empty(), "any error would fit an empty reason");
         let outcome = self.prepare(statement).and_then(|mut it| it.query([])?.next().map(drop));
         let error = outcome.expect_err(statement).to_string();
         assert!(error.contains(reason), "{statement:.300}\nexpected {reason:?} in {error:.500}");
@@ -68,10 +90,21 @@ impl Project {
             || objects.iter().any(|it| String::from_utf8_lossy(it).contains(text))
     }
 
-    /// With a copy of a ledger of format 1, which has a row in every table.
-    pub(crate) fn from_fixture() -> Self {
+    /// With a copy of a ledger of format 1, which nothing has opened yet.
+    pub(crate) fn of_format_1() -> Self {
         let project = Self::bare();
         project.write(project.ledger(), include_bytes!("../fixtures/format-1.db"));
+        project
+    }
+
+    /// That ledger, migrated, and with a row in every table.
+    pub(crate) fn from_fixture() -> Self {
+        let project = Self::of_format_1();
+        let rest = "SELECT stillgreen_init();
+            INSERT INTO run_origins (run_id, branch) SELECT id, 'main' FROM run_states WHERE state = 'open';
+            INSERT INTO consents (subject_id, account) SELECT id, 'user@host' FROM approvals";
+        let sql = project.sql();
+        rest.split(';').for_each(|statement| _ = sql.all::<i64>(statement));
         project
     }
 

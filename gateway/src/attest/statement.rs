@@ -20,11 +20,11 @@ pub(crate) struct Claim {
 }
 
 /// The predicate's third result, WARNED, is a kind of pass, so no other status may take it.
-fn result(status: Status) -> Option<&'static str> {
-    [(Status::Passed, "PASSED"), (Status::Failed, "FAILED")]
-        .into_iter()
-        .find(|it| it.0 == status)
-        .map(|it| it.1)
+fn result(receipt: &Receipt) -> Option<&'static str> {
+    match receipt.receipt_status {
+        Status::Passed => Some("PASSED"),
+        _ => receipt.has_failure().then_some("FAILED"),
+    }
 }
 
 pub(crate) fn statement(
@@ -41,7 +41,7 @@ pub(crate) fn statement(
         "subject": [{"name": "source", "digest": digest, "annotations": {"receipt": receipt.json(), "ledger_head": ledger_head}}],
         "predicateType": PREDICATE,
         "predicate": {
-            "result": result(receipt.receipt_status),
+            "result": result(receipt),
             "configuration": [{
                 "name": "stillgreen policy",
                 "digest": {"sha256": receipt.binding.capability_generation_sha256},
@@ -61,8 +61,7 @@ impl Claim {
             subject["annotations"]["receipt"].as_str().unwrap_or_default().as_bytes(),
         )?;
         let says = json!([statement["_type"], statement["predicateType"], predicate["result"]]);
-        if says != json!([STATEMENT, PREDICATE, result(receipt.receipt_status).unwrap_or_default()])
-        {
+        if says != json!([STATEMENT, PREDICATE, result(&receipt).unwrap_or_default()]) {
             return Err(Invalid(
                 "the statement is not a test result that agrees with its receipt".into(),
             ));

@@ -113,9 +113,10 @@ fn verify(
     let summary = json!({"verified": verified, "claim": claim.as_ref().ok(), "problem": claim.as_ref().err().map(|it| &it.0)});
     context.show(&summary, |_| match &claim {
         Ok(it) => {
+            let result = if verified { Status::Passed } else { Status::Failed };
             say!(
                 "{} the tree {}, signed by this key",
-                in_colour_of(it.receipt_status, format!("{}:", it.receipt_status)),
+                in_colour_of(result, format!("{result}:")),
                 it.tree
             );
             it.commands.iter().for_each(|command| say!("  {}", printable(command)));

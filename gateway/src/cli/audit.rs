@@ -19,7 +19,8 @@ impl Audit {
         if !context.home.ledger_path().exists() {
             return Err(context.no_ledger());
         }
-        // Altered guards are a finding here, and no reason to refuse.
+        // Whatever keeps the ledger from being upgraded is a finding here, and no reason to refuse.
+        let upgraded = context.home.ledger().map(drop);
         let ledger = context.home.unchecked_ledger(Access::Read)?;
         let bar = progress("Auditing");
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
@@ -31,8 +32,9 @@ impl Audit {
                 bar.set_length(total);
                 bar.set_position(done);
             }
-        })?;
+        });
         drop(bar);
+        let audit = audit.map_err(|error| upgraded.err().unwrap_or(error))?;
         context.show(&audit, |audit| {
             let verdict = if audit.sound {
                 in_colour_of(Status::Passed, "sound:")

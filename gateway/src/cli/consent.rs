@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use stillgreen_ledger::{Basis, Kind, Ledger, Result};
+use stillgreen_ledger::{Kind, Ledger, Result};
 use stillgreen_protocol::Id;
 
 use super::Context;
@@ -11,12 +11,6 @@ use crate::tokens::{Grant, Issuer, Scope};
 pub(super) struct Approver {
     /// `None` for `yes` typed at a terminal.
     pub token: Option<Id>,
-}
-
-impl Approver {
-    pub(super) fn basis(&self) -> Basis {
-        if self.token.is_some() { Basis::Token } else { Basis::Terminal }
-    }
 }
 
 /// `None` when there is no terminal to ask at.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use stillgreen_ledger::{Kind, Ledger, Result, Run};
+use stillgreen_ledger::{Kind, Ledger, Result, Run, require_outside};
 use stillgreen_protocol::Id;
 use stillgreen_worktree::{Repository, find_root};
 
@@ -27,7 +27,7 @@ impl Context {
 
     pub(super) fn repository(&self) -> Result<Repository> {
         let repository = Repository::open(&self.root()?)?;
-        self.home.require_outside(&repository)?;
+        require_outside(&self.home.ledger_path(), &repository)?;
         Ok(repository)
     }
 

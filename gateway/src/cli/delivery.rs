@@ -54,7 +54,6 @@ impl Delivery {
                     uncovered_items: record.uncovered,
                 };
                 request.check()?;
-                crate::jobs::settle_interrupted(&context.home, &ledger)?;
                 let recorded = with_progress(READING, || ledger.record(&run.id, &request))?;
                 if context.json {
                     context.show_json(&recorded)?;

@@ -20,8 +20,7 @@ impl Handoff {
         let (ledger, run) = context.run(self.which.run.as_ref())?;
         let report = report::live(&ledger, &run)?;
         let format = if context.json { HandoffFormat::Json } else { self.format };
-        let account = with_progress(READING, || ledger.account(&run, report))?;
-        emit(ledger.handoff(&account, format).as_bytes())?;
+        emit(with_progress(READING, || ledger.handoff(&run, report, format))?.as_bytes())?;
         Ok(Answer::Yes)
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct Selection {
     run: Option<Id>,
     #[arg(long)]
     workspace: Option<Id>,
-    /// For receipts, the status when sealed; for reports, the status now
+    /// For receipts, the status when sealed; for reports, the status now. failed also takes a partial in which a check failed
     #[arg(long)]
     status: Option<Status>,
     /// Sealed at this time or later, such as 2027-01-31T09:30:00Z

@@ -11,7 +11,7 @@ use super::{
     terminal::{dim, emit},
     verify::AdHoc,
 };
-use crate::{jobs, verify::Plan};
+use crate::verify::Plan;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -52,7 +52,7 @@ impl Command {
             Self::Run { check, ad_hoc } => run(context, check, ad_hoc),
             Self::List(which) => {
                 let (ledger, run) = context.run(which.run.as_ref())?;
-                jobs::settle_interrupted(&context.home, &ledger)?;
+                ledger.end_abandoned_jobs()?;
                 context.show(&ledger.jobs(&run.id, 0, i64::MAX)?, |jobs| {
                     jobs.iter().for_each(say_line)
                 })
@@ -60,7 +60,7 @@ impl Command {
             Self::Output { job, stream, raw } => output(context, &job, stream, raw),
             Self::Cancel { job } => {
                 let ledger = context.ledger()?;
-                let mut job = jobs::cancel(&context.home, &ledger, &job)?;
+                let mut job = ledger.cancel_job(&job)?;
                 let deadline = Instant::now() + Duration::from_secs(30);
                 while !job.state.has_ended() && Instant::now() < deadline {
                     std::thread::sleep(Duration::from_millis(20));

@@ -5,7 +5,7 @@ use stillgreen_worktree::Repository;
 
 use super::{
     Answer, Context, consent,
-    terminal::{bold, in_colour_of},
+    terminal::{bold, dim, in_colour_of},
 };
 
 #[derive(clap::Subcommand)]
@@ -33,7 +33,7 @@ impl Command {
         let ledger = context.home.ledger()?;
         if matches!(self, Self::Accept(_)) {
             ask_if_changed(context, &ledger, &repository, &source)?;
-            ledger.admit_policy(&ledger.policy_state(&repository, &source)?)?;
+            ledger.admit_policy(&repository, &ledger.policy_state(&repository, &source)?)?;
         }
         let state = ledger.policy_state(&repository, &source)?;
         let summary = json!({
@@ -41,7 +41,7 @@ impl Command {
             "accepted": !state.needs_a_person(),
             "freshness": state.policy.freshness,
             "checks": state.checks(),
-        "push_exempt": state.policy.push_exempt,
+            "push_exempt": state.policy.push_exempt,
         });
         context.show(&summary, |_| {
             if matches!(self, Self::Show(_)) {
@@ -67,9 +67,18 @@ pub(super) fn ask_if_changed(
 ) -> Result<()> {
     let state = ledger.policy_state(repository, source)?;
     if !state.needs_a_person() {
+        if let Some(branch) = &state.taken_from {
+            let branch = printable(branch);
+            note!(
+                "{}",
+                dim(format!(
+                    "» {POLICY_FILE} is newer on {branch}, so the checks are those of {branch}"
+                ))
+            );
+        }
         return Ok(());
     }
-    let (old, new) = (ledger.last_accepted_checks(&state.workspace)?, state.checks());
+    let (old, new) = (ledger.checks_in_force(&state)?, state.checks());
     note!("{}\n{}", bold(format!("{POLICY_FILE} now says:")), describe(&state).join("\n"));
     for dropped in old.iter().filter(|check| !new.contains(check)) {
         note!(
@@ -80,7 +89,8 @@ pub(super) fn ask_if_changed(
         );
     }
     let approver = consent::approval(context, ledger, "Accept this policy?")?;
-    ledger.accept_policy(&state, approver.ok_or_else(|| state.refusal())?.basis())
+    let approver = approver.ok_or_else(|| state.refusal())?;
+    ledger.accept_policy(repository, &state, approver.token.as_ref())
 }
 
 fn describe(state: &PolicyState) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! How every command prints a report.
 
-use stillgreen_ledger::{Account, Ledger, Result, Run, no_receipt};
+use stillgreen_ledger::{Account, Ledger, Result, Run, no_receipt, verdict_in_words};
 use stillgreen_protocol::{LiveReport, Status, printable};
 use stillgreen_worktree::Depth;
 
@@ -32,10 +32,13 @@ pub(super) fn show(
     Ok(answer)
 }
 
-fn render(Account { report, headline, jobs, notes, changed_since, next }: &Account) -> String {
+/// The verdict is the first line and the last, since agents read through `head` and `tail`.
+fn render(account: &Account) -> String {
+    let Account { report, has_failure, headline, jobs, notes, changed_since, next, .. } = account;
+    let tone = if *has_failure { Status::Failed } else { report.status };
     let mut lines =
-        vec![format!("{} {headline}", in_colour_of(report.status, format!("{}:", report.status)))];
-    let changes = changed_since.iter().map(|it| format!("{:8} {}", it.difference, it.path));
+        vec![format!("{} {headline}", in_colour_of(tone, format!("{}:", report.status)))];
+    let changes = changed_since.iter().map(ToString::to_string);
     lines.extend(at_most(changes, "files"));
     let width = jobs
         .iter()
@@ -43,11 +46,13 @@ fn render(Account { report, headline, jobs, notes, changed_since, next }: &Accou
         .map(|it| it.chars().count() + 2)
         .max();
     for (position, cited) in jobs.iter().enumerate() {
-        let (job, conclusion) = (&cited.job, format!("{:8}", cited.conclusion));
+        let job = &cited.job;
         // Once the receipt is stale, what its jobs found is history.
         let is_history = report.observation.reason_code.is_some();
-        let conclusion =
-            if is_history { dim(conclusion) } else { in_colour_of(cited.conclusion, conclusion) };
+        let conclusion = match is_history {
+            true => dim(format!("earlier: {:8}", cited.conclusion)),
+            false => in_colour_of(cited.conclusion, format!("{:8}", cited.conclusion)),
+        };
         let name = format!(
             "{:1$}",
             printable(job.check_name.as_deref().unwrap_or("")),
@@ -71,7 +76,13 @@ fn render(Account { report, headline, jobs, notes, changed_since, next }: &Accou
     let (run, digest) = (&receipt.binding.run_id, &receipt.receipt_sha256);
     lines.push(dim(format!("  {run}, receipt {digest:.12}, {files} {noun} changed from {base}")));
     lines.extend(next.iter().map(|next| format!("{} {next}", bold("next:"))));
+    lines.push(last_line(report.status, *has_failure));
     lines.join("\n")
+}
+
+pub(super) fn last_line(status: Status, has_failure: bool) -> String {
+    let tone = if has_failure { Status::Failed } else { status };
+    format!("{} {}", bold("verdict:"), in_colour_of(tone, verdict_in_words(status, has_failure)))
 }
 
 pub(super) fn at_most(

@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 
 use serde_json::json;
 use stillgreen_ledger::{Ledger, Result, Run, now};
-use stillgreen_protocol::{LiveReport, Status};
+use stillgreen_protocol::{LiveReport, Status, Time};
 use stillgreen_sql::Schema;
 use stillgreen_worktree::{Depth, Observer, join, root_fingerprint};
 
@@ -49,22 +49,27 @@ pub(super) fn status(context: &Context) -> Result<Answer> {
 }
 
 pub(super) fn finish(context: &Context) -> Result<Answer> {
-    let answer = match context.home.latest_run(&context.root()?)? {
-        Some((ledger, run)) => match with_progress(READING, || ledger.finish(&run.id))? {
-            Some(report) => answer(context, ledger, &run, report)?,
-            None => not_run(context)?,
-        },
-        None => not_run(context)?,
+    let Some((ledger, run)) = context.home.latest_run(&context.root()?)? else {
+        return not_run(context).map(|answer| conclude(context, answer, Status::NotRun));
     };
+    Ok(match with_progress(READING, || ledger.finish(&run.id))? {
+        Some(report) => {
+            let status = report.status;
+            conclude(context, answer(context, ledger, &run, report)?, status)
+        }
+        None => conclude(context, not_run(context)?, Status::NotRun),
+    })
+}
+
+fn conclude(context: &Context, answer: Answer, status: Status) -> Answer {
     match answer {
         Answer::Yes if context.json => {}
-        Answer::Yes => say!("{}", bold("The Run is complete.")),
-        Answer::No => note!(
-            "{} only a passed report completes a Run",
-            in_colour_of(Status::Failed, "finish denied:")
-        ),
+        Answer::Yes => say!("{}", bold("The report is passed, and the Run is complete.")),
+        Answer::No => {
+            note!("{} the report is {status}", in_colour_of(Status::Failed, "finish denied:"))
+        }
     }
-    Ok(answer)
+    answer
 }
 
 fn answer(context: &Context, ledger: Ledger, run: &Run, report: LiveReport) -> Result<Answer> {
@@ -74,12 +79,16 @@ fn answer(context: &Context, ledger: Ledger, run: &Run, report: LiveReport) -> R
 }
 
 fn not_run(context: &Context) -> Result<Answer> {
+    let latest = context.home.latest_run(&context.root()?)?;
+    let cut_short = latest.map(|(ledger, run)| ledger.cut_short(&run, Time::ZERO)).transpose()?;
     context.show(&json!({"status": Status::NotRun, "verified": false}), |_| {
         say!(
             "{} nothing has been verified in this worktree",
             in_colour_of(Status::NotRun, "not_run:")
         );
+        cut_short.iter().flatten().for_each(|note| say!("  {note}"));
         say!("{} run `stillgreen verify`", bold("next:"));
+        say!("{}", report::last_line(Status::NotRun, false));
     })?;
     Ok(Answer::No)
 }

@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Verify {
-    /// Run only this check, and cite the others' latest jobs on this revision
+    /// Run only this check, and cite the others' latest jobs on this revision where those can be trusted
     #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "command")]
     only: Vec<String>,
     /// Run only the checks that have not passed on this revision

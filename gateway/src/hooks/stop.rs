@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use stillgreen_ledger::{Ledger, Result, Run, RunState};
+use stillgreen_ledger::{Ledger, Result, Run, RunState, verdict_in_words};
 use stillgreen_protocol::{Digest, Status};
 use stillgreen_worktree::{Capture, Depth, Observer, Repository, root_fingerprint};
 
@@ -122,15 +122,20 @@ impl<'a> Session<'a> {
 }
 
 /// The status, its cause and the next step, unless the live report is `passed`.
-fn objection(latest: Option<&(Ledger, Run)>) -> Result<Option<(Status, String, String)>> {
+fn objection(latest: Option<&(Ledger, Run)>) -> Result<Option<(String, String, String)>> {
     let verify = || "run `stillgreen verify`".to_owned();
     if let Some((ledger, run)) = latest
-        && let Some(report) = ledger.live_report(run, Depth::Cached)?
+        && let Some(report) = ledger.gate_report(run, Depth::Cached)?
     {
         let account = (!report.verified()).then(|| ledger.account(run, report)).transpose()?;
-        return Ok(
-            account.map(|it| (it.report.status, it.headline, it.next.unwrap_or_else(verify)))
-        );
+        return Ok(account.map(|it| {
+            let status = verdict_in_words(it.report.status, it.has_failure);
+            (status, it.headline, it.next.unwrap_or_else(verify))
+        }));
     }
-    Ok(Some((Status::NotRun, "files have changed, and nothing has been verified".into(), verify())))
+    Ok(Some((
+        Status::NotRun.to_string(),
+        "files have changed, and nothing has been verified".into(),
+        verify(),
+    )))
 }

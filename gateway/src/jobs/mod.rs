@@ -2,15 +2,14 @@
 
 mod process;
 mod program;
-mod registry;
+mod shell;
 pub(crate) mod supervisor;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub(crate) use program::missing_dependency;
-pub(crate) use registry::{cancel, settle_interrupted};
+pub(crate) use program::{Program, missing_dependency};
 use stillgreen_ledger::{Job, JobStart, Result, Workbench, job_secrets, new_id};
-use stillgreen_protocol::{Check, Stream};
+use stillgreen_protocol::{Check, Policy, Stream};
 use stillgreen_worktree::RepoPath;
 
 use crate::Home;
@@ -20,6 +19,20 @@ use crate::Home;
 pub(crate) struct Task {
     pub name: Option<String>,
     pub check: Check,
+}
+
+impl Task {
+    /// The policy's checks, in their order.
+    pub(crate) fn all(policy: &Policy) -> impl Iterator<Item = Self> {
+        policy
+            .checks
+            .iter()
+            .map(|(name, check)| Self { name: Some(name.clone()), check: check.clone() })
+    }
+
+    pub(crate) fn title(&self) -> String {
+        self.name.clone().unwrap_or_else(|| "the command".into())
+    }
 }
 
 /// Hears what happens while checks run.
@@ -44,20 +57,16 @@ pub(crate) struct Runner<'a> {
 impl Runner<'_> {
     /// Returns once the job has ended and none of its processes is left.
     pub(crate) fn run(&self, bench: &mut Workbench, Task { name, check }: &Task) -> Result<Job> {
-        settle_interrupted(self.home, bench.ledger)?;
-        let directory = bench.run.root().join(&check.dir);
-        let environment = program::environment(&directory);
+        let program = Program::of(check, bench.run.root(), self.home)?;
         let start = JobStart {
             id: new_id("job"),
             check_name: name.as_deref(),
             check,
-            executable_sha256: program::executable_digest(check, &directory),
-            environment_sha256: self
-                .home
-                .keyed_digest("environment", format!("{environment:?}").as_bytes())?,
+            executable_sha256: program.executable_sha256,
+            environment_sha256: program.environment_sha256,
         };
         let secrets = job_secrets(&bench.repository, Some(check));
-        let entry = registry::Entry::create(self.home, &start.id)?;
+        let lock = bench.ledger.lock_runner(&start.id)?;
         let (job, mut guard) = bench.start_job(&start)?;
         let before = bench.ledger.checkpoint(&job.run_id, &job.checkpoint_before_id)?;
         if !before.incomplete_reason_sha256.is_empty() {
@@ -68,18 +77,20 @@ impl Runner<'_> {
         self.listener.started(&job);
 
         let mut was_told = false;
-        let mut end =
-            process::run(check, &directory, environment, &secrets, self.listener, || {
-                if let Some(path) = guard.poll().first().filter(|_| !was_told) {
-                    self.listener.disturbed(path);
-                    was_told = true;
-                }
-                self.stop.load(Ordering::Relaxed) || entry.is_cancelled()
-            })?;
+        let mut end = process::run(check, &program, &secrets, self.listener, || {
+            if let Some(path) = guard.poll().first().filter(|_| !was_told) {
+                self.listener.disturbed(path);
+                was_told = true;
+            }
+            self.stop.load(Ordering::Relaxed) || lock.is_cancelled()
+        })?;
         self.listener.exited();
         end.disturbed = guard.finish();
-        let job = bench.end_job(&job, end)?;
-        entry.remove();
+        let job = bench.end_job(&job, end).map_err(|error| {
+            let hint = error.hint.iter().map(|hint| format!("{hint}. ")).collect::<String>();
+            error.hint(format!("{hint}This job has no result, so run `stillgreen verify` again"))
+        })?;
+        lock.remove();
         Ok(job)
     }
 }

@@ -1,14 +1,11 @@
 //! The runner's side of a supervised command: its output, its timeout and its end.
 
 use std::{
-    collections::BTreeMap,
-    ffi::OsString,
     io::{self, ErrorKind, Read, Write},
     os::{
         fd::{AsFd, OwnedFd},
         unix::net::UnixStream,
     },
-    path::Path,
     process::Stdio,
     sync::atomic::{AtomicBool, Ordering},
     thread,
@@ -22,7 +19,7 @@ use rustix::{
 use stillgreen_ledger::{Collector, JobEnd, Output, now};
 use stillgreen_protocol::{Check, JobState, Stream, redact::Secrets};
 
-use super::{Listener, supervisor};
+use super::{Listener, Program, supervisor};
 
 const TICK: Duration = Duration::from_millis(25);
 /// The most that a pipe can hold. More than this after the end comes from a process that escaped.
@@ -31,8 +28,7 @@ const LARGEST_PIPE: usize = 1 << 20;
 /// `should_stop` is asked on every tick.
 pub(super) fn run(
     check: &Check,
-    directory: &Path,
-    environment: BTreeMap<OsString, OsString>,
+    program: &Program,
     secrets: &Secrets,
     listener: &dyn Listener,
     should_stop: impl FnMut() -> bool,
@@ -40,10 +36,10 @@ pub(super) fn run(
     let (socket, theirs) = UnixStream::pair()?;
     socket.set_read_timeout(Some(TICK))?;
     let mut child = supervisor::command()
-        .args(check.run.arguments())
-        .current_dir(directory)
+        .args(&program.arguments)
+        .current_dir(&program.directory)
         .env_clear()
-        .envs(environment)
+        .envs(&program.environment)
         .stdin(OwnedFd::from(theirs))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

@@ -6,6 +6,7 @@
 //! the stream, to stop it at once.
 
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
     fs,
     io::{self, Read, Write},
@@ -73,6 +74,7 @@ pub(crate) fn main(arguments: &[OsString]) -> io::Result<()> {
             Err(error) => return Err(error.into()),
         }
     };
+    report_leftovers();
     let _ = process::kill_process_group(check, Signal::KILL);
     let code = status.exit_status().or(status.terminating_signal().map(|it| -it)).unwrap_or(-1);
     write!(runner, "{code} {}", reap_everything())
@@ -86,6 +88,18 @@ pub(super) fn signal(check: Pid, signal: Signal) {
     }
 }
 
+/// A build daemon that is gone after each check would otherwise be a riddle.
+fn report_leftovers() {
+    if process::wait(WaitOptions::NOHANG).is_err() {
+        return;
+    }
+    let names: BTreeSet<String> = children().filter(|it| !it.has_ended).map(|it| it.name).collect();
+    if !names.is_empty() {
+        let names = Vec::from_iter(names).join(", ");
+        let _ = writeln!(io::stderr(), "[stillgreen ended what the check left running: {names}]");
+    }
+}
+
 /// Killing a child makes its children ours, so this goes on until none is left.
 fn reap_everything() -> bool {
     let deadline = Instant::now() + REAPING_LIMIT;
@@ -93,7 +107,7 @@ fn reap_everything() -> bool {
         match process::wait(WaitOptions::NOHANG) {
             Err(Errno::CHILD) => return true,
             Ok(None) => {
-                children().for_each(|child| _ = process::kill_process(child, Signal::KILL));
+                children().for_each(|child| _ = process::kill_process(child.pid, Signal::KILL));
                 thread::sleep(Duration::from_millis(1));
             }
             _ => {}
@@ -102,14 +116,22 @@ fn reap_everything() -> bool {
     false
 }
 
-fn children() -> impl Iterator<Item = Pid> {
+struct Child {
+    pid: Pid,
+    name: String,
+    has_ended: bool,
+}
+
+fn children() -> impl Iterator<Item = Child> {
     let us = process::getpid().as_raw_pid();
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat = fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
         // The name in brackets may hold anything. After it come the state and the parent.
-        let fields =
-            String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?).into_owned();
-        (fields.split_whitespace().nth(1)?.parse() == Ok(us)).then_some(pid)
+        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+        let mut fields = rest.split_whitespace();
+        let child = Child { pid, name: name.into(), has_ended: fields.next()? == "Z" };
+        (fields.next()?.parse() == Ok(us)).then_some(child)
     })
 }

@@ -1,9 +1,9 @@
 //! What has made a receipt stale since it was sealed.
 
-use stillgreen_protocol::{Reason, Status};
+use stillgreen_protocol::{JobState, Reason, Status};
 use stillgreen_worktree::Depth;
 
-use super::{Account, ChangedSince, VERIFY, some_of};
+use super::{Account, ChangedSince, CitedJob, VERIFY, some_of};
 use crate::{Ledger, Result, Run, RunState};
 
 impl Ledger {
@@ -25,8 +25,8 @@ impl Ledger {
             && survey.parts().manifest_sha256 != sealed.manifest_sha256
             && let Ok(contents) = self.contents(&self.checkpoint(&run.id, &sealed.id)?)
         {
-            let differences = contents.differences(run.root(), survey).unwrap_or_default();
-            account.changed_since = differences.iter().map(ChangedSince::from).collect();
+            let changes = contents.changes_since(run.root(), survey).unwrap_or_default();
+            account.changed_since = changes.into_iter().map(ChangedSince::from).collect();
         }
         let paths: Vec<&str> = account.changed_since.iter().map(|it| &*it.path).collect();
         account.next = Some(VERIFY.into());
@@ -37,18 +37,13 @@ impl Ledger {
             (Reason::BackendDrift, _) => {
                 format!("the platform or the runner has changed since {was}")
             }
-            (Reason::PermissionDrift, _) => format!("the policy has changed since {was}"),
+            (Reason::PermissionDrift, _) => {
+                format!("the policy has changed since {was}, or theirs is not the one in force")
+            }
             (Reason::VerificationSuperseded, _) => {
-                let mut failures = account
-                    .jobs
-                    .iter()
-                    .filter_map(|it| Some((it, self.superseding_job(&it.job.id).ok()??)));
-                let (pass, failure) = failures.next().unzip();
-                account.notes.extend(failure.map(|id| format!("see `stillgreen job output {id}`")));
-                format!(
-                    "{} passed, but has failed since on the same content",
-                    pass.map_or("a check".into(), |it| it.job.title())
-                )
+                let (headline, note) = self.explain_supersession(&account.jobs)?;
+                account.notes.extend(note);
+                headline
             }
             (_, Err(error)) => {
                 let error = crate::Error::from(error);
@@ -85,9 +80,33 @@ impl Ledger {
         {
             account.notes.extend(self.timeline(&run.id)?.caution().map(String::from));
         }
+        if let Some(revision) = account.report.observation.revision_sha256
+            && run.state == RunState::Open
+            && self.has_passed(run, revision)?
+        {
+            account.notes.push("every check has passed on exactly this code before".into());
+            account.next =
+                Some("run `stillgreen verify --reuse`, which need not run them again".into());
+        }
         if run.state != RunState::Open {
             account.notes.push(format!("the Run is {}; verifying starts a new one", run.state));
         }
         Ok(())
+    }
+
+    /// The headline, and where to read more.
+    fn explain_supersession(&self, jobs: &[CitedJob]) -> Result<(String, Option<String>)> {
+        for CitedJob { job, .. } in jobs {
+            let Some(id) = self.superseding_job(&job.id)? else { continue };
+            let (since, note) = match self.job(&id)?.state {
+                JobState::Failed | JobState::TimedOut => (
+                    "has failed since on the same content",
+                    Some(format!("see `stillgreen job output {id}`")),
+                ),
+                _ => ("a later run on the same content has no result, and may have failed", None),
+            };
+            return Ok((format!("{} passed, but {since}", job.title()), note));
+        }
+        Ok(("a check passed, but has been run again since".into(), None))
     }
 }

@@ -4,12 +4,14 @@ mod drift;
 mod job;
 mod receipt;
 
+use std::fmt;
+
 use serde::Serialize;
-use stillgreen_protocol::{LiveReport, Status};
-use stillgreen_worktree::{Difference, RepoPath};
+use stillgreen_protocol::{JobState, LiveReport, Status, Time};
+use stillgreen_worktree::{Difference, FileChange, RepoPath};
 use utoipa::ToSchema;
 
-use crate::{Job, Ledger, Result, Run};
+use crate::{Job, Ledger, Result, Run, runners::Runner};
 
 const VERIFY: &str = "run `stillgreen verify`";
 
@@ -17,14 +19,19 @@ const VERIFY: &str = "run `stillgreen verify`";
 pub struct Account {
     #[schema(value_type = stillgreen_protocol::Report)]
     pub report: LiveReport,
+    /// A check has failed on this code, although the status may be only `partial`.
+    pub has_failure: bool,
     /// Why the report has its status, in one line.
     pub headline: String,
-    /// Those that did not pass come first.
+    /// Failures come first, and passes last.
     pub jobs: Vec<CitedJob>,
     /// Further causes, most with their fix.
     pub notes: Vec<String>,
     /// The files that differ from the receipt's final checkpoint.
     pub changed_since: Vec<ChangedSince>,
+    /// What the receipt's final checkpoint does to the base commit. Only a handoff has it, and only
+    /// while the checkpoint and the commit can be had.
+    pub changed_from_base: Vec<ChangedSince>,
     pub next: Option<String>,
 }
 
@@ -40,11 +47,26 @@ pub struct CitedJob {
 pub struct ChangedSince {
     pub path: String,
     pub difference: Difference,
+    pub renamed_from: Option<String>,
 }
 
 impl From<&(RepoPath, Difference)> for ChangedSince {
     fn from((path, difference): &(RepoPath, Difference)) -> Self {
-        Self { path: path.to_string(), difference: *difference }
+        Self { path: path.to_string(), difference: *difference, renamed_from: None }
+    }
+}
+
+impl From<FileChange> for ChangedSince {
+    fn from(FileChange { path, difference, renamed_from }: FileChange) -> Self {
+        let renamed_from = renamed_from.as_ref().map(ToString::to_string);
+        Self { path: path.to_string(), difference, renamed_from }
+    }
+}
+
+impl fmt::Display for ChangedSince {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:8} {}", self.difference, self.path)?;
+        self.renamed_from.iter().try_for_each(|old| write!(f, ", from {old}"))
     }
 }
 
@@ -59,20 +81,52 @@ impl Ledger {
                 job,
             });
         }
-        jobs.sort_by_key(|it| (it.conclusion == Status::Passed, it.job.job_number));
+        jobs.sort_by_key(|it| {
+            (it.conclusion == Status::Passed, it.job.state != JobState::Failed, it.job.job_number)
+        });
         let mut account = Account {
+            has_failure: report.has_failure(),
             report,
             headline: String::new(),
             jobs,
             notes: Vec::new(),
             changed_since: Vec::new(),
+            changed_from_base: Vec::new(),
             next: None,
         };
         match account.report.observation.reason_code {
             Some(drift) => self.explain_drift(run, drift, &mut account)?,
             None => self.explain_receipt(run, &mut account)?,
         }
+        let sealed = account.report.receipt.created_at;
+        account.notes.extend(self.cut_short(run, sealed)?);
         Ok(account)
+    }
+
+    /// Says so if the Run's last job began after `since` and lost its runner.
+    pub fn cut_short(&self, run: &Run, since: Time) -> Result<Option<String>> {
+        let query = "SELECT * FROM job_states WHERE job_number = (SELECT max(rowid) FROM jobs WHERE run_id = ?)";
+        let last = self.first::<Job>(query, values![&run.id])?.filter(|job| {
+            job.started_at > since
+                && match job.state {
+                    JobState::Running => self.runner_of(&job.id) == Runner::Dead,
+                    state => state == JobState::Interrupted,
+                }
+        });
+        Ok(last.map(|job| {
+            format!(
+                "the last verification was cut short during {}: stillgreen was killed, or could not store the result",
+                job.title()
+            )
+        }))
+    }
+}
+
+/// The status, with the failure that the protocol's `partial` leaves unsaid.
+pub fn verdict_in_words(status: Status, has_failure: bool) -> String {
+    match status {
+        Status::Partial if has_failure => "partial, and a check FAILED".into(),
+        _ => status.to_string(),
     }
 }
 

@@ -1,9 +1,12 @@
 //! Why a receipt was sealed with its status.
 
-use stillgreen_protocol::{Declaration, JobState, Status, printable};
+use std::collections::HashSet;
 
-use super::{Account, CitedJob, VERIFY};
-use crate::{Ledger, Result, Run};
+use stillgreen_protocol::{Declaration, JobState, Status, printable};
+use stillgreen_worktree::RepoPath;
+
+use super::{Account, CitedJob, VERIFY, some_of};
+use crate::{Job, Ledger, Result, Run};
 
 impl Ledger {
     pub(super) fn explain_receipt(&self, run: &Run, account: &mut Account) -> Result<()> {
@@ -36,7 +39,7 @@ impl Ledger {
             _ if account.jobs.is_empty() => {
                 ("no check has run on this code".into(), Some(VERIFY.into()))
             }
-            (_, Some(first)) => (causes.remove(0), Some(remedy(first))),
+            (_, Some(first)) => (causes.remove(0), Some(self.remedy(run, first)?)),
             _ if gaps > 0 => (causes.remove(0), Some(format!("mend that, then {VERIFY}"))),
             _ if !causes.is_empty() => (causes.remove(0), Some(VERIFY.into())),
             _ => {
@@ -52,25 +55,66 @@ impl Ledger {
         (account.headline, account.next) = (headline, next);
         Ok(())
     }
+
+    fn remedy(&self, run: &Run, CitedJob { job, conclusion, .. }: &CitedJob) -> Result<String> {
+        let output = format!("`stillgreen job output {}`", job.id);
+        Ok(match (conclusion, job.state) {
+            (_, JobState::Failed) => format!("fix what {output} shows, then {VERIFY}"),
+            (_, JobState::TimedOut) => {
+                format!("see where it hung with {output}, or raise its `timeout`")
+            }
+            (Status::Stale, _) if !job.disturbed.is_empty() => {
+                format!("{}; then {VERIFY}", self.remedy_for_disturbance(run, job)?)
+            }
+            _ if job.output_truncated => {
+                format!("make it print less, or raise its `max_output`; then {VERIFY}")
+            }
+            _ => VERIFY.into(),
+        })
+    }
+
+    /// `rewrites` helps only if the bytes come back, and an ignore rule only for an untracked file.
+    fn remedy_for_disturbance(&self, run: &Run, job: &Job) -> Result<String> {
+        let before = self.checkpoint(&run.id, &job.checkpoint_before_id)?;
+        let after = job.checkpoint_after_id.as_ref().unwrap_or(&before.id);
+        let after = self.checkpoint(&run.id, after)?;
+        let changed = self.files_between(run.root(), &before, &after);
+        if changed.is_empty() {
+            let files: Vec<_> = job.disturbed.iter().filter(|it| is_a_file(it)).take(3).collect();
+            let keep_still = "keep the worktree and git's state still while the checks run";
+            return Ok(match files.is_empty() || job.check_name.is_none() {
+                true => keep_still.into(),
+                false => format!(
+                    "if the check itself writes the same content again, give it `rewrites = {files:?}`, \
+                     which a person must accept; if not, {keep_still}"
+                ),
+            });
+        }
+        // A file that is neither in the base nor in the index is listed as untracked on one side.
+        let sides: Vec<_> = [&before, &after].iter().flat_map(|it| self.contents(it)).collect();
+        let untracked: HashSet<&RepoPath> = sides
+            .iter()
+            .flat_map(|it| &it.changes)
+            .filter(|it| it.untracked)
+            .map(|it| &it.path)
+            .collect();
+        let tracked: Vec<_> = changed.iter().filter(|path| !untracked.contains(path)).collect();
+        Ok(match &tracked[..] {
+            [] => format!("if the check generates {}, add that to .gitignore", some_of(&changed)),
+            _ => format!(
+                "{} is tracked: if the check generates it, untrack it with `git rm --cached` and add it to \
+                 .gitignore, or have the check write elsewhere",
+                some_of(&tracked)
+            ),
+        })
+    }
 }
 
-fn remedy(CitedJob { job, conclusion, .. }: &CitedJob) -> String {
-    let output = format!("`stillgreen job output {}`", job.id);
-    match (conclusion, job.state) {
-        (_, JobState::Failed) => format!("fix what {output} shows, then {VERIFY}"),
-        (_, JobState::TimedOut) => {
-            format!("see where it hung with {output}, or raise its `timeout`")
-        }
-        (Status::Stale, _) if !job.disturbed.is_empty() => format!(
-            "if the check generates it, add it to .gitignore; if it rewrites it with the same content, \
-             give the check `rewrites = {:?}`; then {VERIFY}",
-            &job.disturbed[..job.disturbed.len().min(3)]
-        ),
-        _ if job.output_truncated => {
-            format!("make it print less, or raise its `max_output`; then {VERIFY}")
-        }
-        _ => VERIFY.into(),
-    }
+/// A job also names git's own state, or the whole worktree, among what changed under it.
+fn is_a_file(disturbed: &str) -> bool {
+    !matches!(disturbed, "." | "the worktree")
+        && !disturbed.starts_with("git's ")
+        && !disturbed.starts_with(".git/")
 }
 
 fn declared(declaration: Declaration) -> &'static str {

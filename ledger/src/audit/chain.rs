@@ -22,8 +22,8 @@ pub(super) struct Event {
     pub source: Value<'static>,
     pub subject: Value<'static>,
     pub created_at: Value<'static>,
-    /// The last rows of `run_bindings` and of `job_results` that came before it.
-    pub rows_until: [i64; 2],
+    /// The last rows of `run_bindings`, `job_results` and `schema_versions` that came before it.
+    pub rows_until: [i64; 3],
 }
 
 pub(super) struct Chain {
@@ -60,7 +60,7 @@ impl Chain {
         cells: &[Value; 10],
     ) -> Result<Event, Invalid> {
         let [_, run, sequence, kind, source, subject, row, fact_sha256, created_at, link] = cells;
-        let fact = FACTS.iter().position(|fact| *kind == fact.event_type.into());
+        let fact = FACTS.iter().position(|fact| *kind == (&fact.event_type).into());
         let fact = fact.ok_or_else(|| Invalid(format!("its type {kind} is unknown")))?;
         let next_row = mem::replace(&mut self.rows_seen[fact], row.integer()?) + 1;
         let next_sequence = match run {
@@ -70,7 +70,7 @@ impl Chain {
             ),
         };
         let fact_sha256 = fact_sha256.parse()?;
-        same("chain_sha256", &chain(previous, FACTS[fact].event_type, fact_sha256).into(), link)?;
+        same("chain_sha256", &chain(previous, &FACTS[fact].event_type, fact_sha256).into(), link)?;
         same("fact_row", &next_row.into(), row)?;
         same("sequence", &next_sequence.into(), sequence)?;
 
@@ -79,7 +79,7 @@ impl Chain {
         };
         let [run, sequence, source, subject, created_at] =
             [run, sequence, source, subject, created_at].map(|it| it.clone().into_owned());
-        let rows_until = ["run_bindings", "job_results"].map(seen);
+        let rows_until = ["run_bindings", "job_results", "schema_versions"].map(seen);
         Ok(Event {
             number,
             fact,

@@ -1,4 +1,4 @@
-//! Checks a whole ledger again: its schema, its chain, its receipts and its objects.
+//! Checks a whole ledger again: its file, its schema, its chain, its receipts and its objects.
 
 mod chain;
 mod objects;
@@ -39,7 +39,7 @@ pub struct Audit {
 
 #[derive(Debug, Serialize)]
 pub struct Fault {
-    /// `schema`, `chain`, `row`, `receipt` or `object`.
+    /// `file`, `schema`, `chain`, `row`, `receipt` or `object`.
     pub kind: &'static str,
     pub subject: String,
     pub problem: String,
@@ -66,14 +66,22 @@ impl Ledger {
         helpers: Vec<Ledger>,
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Audit> {
-        let schema = Schema::current();
+        let mut audit = Audit::default();
+        // The other checks read through the indexes, and prove nothing if those are damaged.
+        for problem in self.file_faults()? {
+            audit.note("file", "the database", problem);
+        }
+        if !audit.faults.is_empty() {
+            return Ok(audit);
+        }
         self.read(|| {
-            let mut audit = Audit::default();
-            if self.format(schema)? < schema.format {
-                self.check_schema(schema)?;
-            }
-            for fault in self.schema_faults(schema)? {
+            let schema = Schema::current();
+            let version = self.stored_version(schema)?;
+            for fault in self.schema_faults(version, schema)? {
                 audit.note("schema", "sqlite_schema", fault);
+            }
+            if !version.is_that_of(schema) {
+                return if audit.faults.is_empty() { Err(version.outdated()) } else { Ok(audit) };
             }
             let checked = self
                 .audit_events(helpers, &mut audit, progress)
@@ -97,6 +105,15 @@ impl Ledger {
             audit.sound = audit.faults.is_empty();
             Ok(audit)
         })
+    }
+
+    /// What SQLite's own integrity check finds.
+    fn file_faults(&self) -> Result<Vec<String>> {
+        match self.all::<String>("PRAGMA main.integrity_check", &[]) {
+            Ok(lines) => Ok(lines.into_iter().filter(|line| line != "ok").collect()),
+            Err(error) if error.is_damage() => Ok(vec![error.message]),
+            Err(error) => Err(error),
+        }
     }
 
     /// This connection replays the chain. The helpers hold its events against their rows, and so

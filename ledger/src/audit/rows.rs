@@ -2,7 +2,7 @@
 
 use stillgreen_protocol::Invalid;
 use stillgreen_sql::{
-    FACTS, Fact, RECEIPTS, Value, align, parsed_receipt, receipt_column, template,
+    FACTS, Fact, RECEIPTS, Value, parsed_evidence, parsed_receipt, receipt_column, template,
 };
 
 use super::{Fault, MAX_FAULTS, chain::Event, same};
@@ -23,7 +23,7 @@ impl<'a> RowCheck<'a> {
         Self {
             ledger,
             row_queries: FACTS.iter().map(row_query).collect(),
-            evidence_query: template::evidence(["?1", "?2", "?3", "?4", "?5"]),
+            evidence_query: template::evidence(["?1", "?2", "?3"], ["?4", "?5", "?6"]),
             faults: Vec::new(),
         }
     }
@@ -53,20 +53,22 @@ impl<'a> RowCheck<'a> {
 
     fn check_receipt(&self, payload: &Value, event: &Event) -> Result<Result<(), Invalid>> {
         let receipt = parsed_receipt(payload.bytes()?)?;
-        let [bindings_until, results_until] = event.rows_until;
+        let [bindings_until, results_until, schemas_until] = event.rows_until;
         let parameters = values![
             &receipt.binding.run_id,
             &receipt.final_checkpoint.id,
             receipt_column(&receipt, "job_ids_json")?,
             bindings_until,
             results_until,
+            schemas_until,
         ];
+        let align = |rows: &Value| parsed_evidence(rows)?.check_alignment(&receipt);
         let mut verdict = None;
         self.ledger.each(&self.evidence_query, parameters, |evidence| {
-            verdict = Some(align(&receipt, &evidence[0]));
+            verdict = Some(align(&evidence[0]));
             Ok(())
         })?;
-        let verdict = verdict.unwrap_or_else(|| align(&receipt, &Value::Null));
+        let verdict = verdict.unwrap_or_else(|| align(&Value::Null));
         Ok(verdict
             .and_then(|()| same("event_sequence", &event.sequence, &receipt.event_sequence.into())))
     }

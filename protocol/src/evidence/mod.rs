@@ -102,15 +102,20 @@ impl Evidence {
             let cited = receipt.verifications.iter().find(|job| job.job_id == expected.job_id);
             same("verifications", &Some(&expected), &cited)?;
         }
-        let listed = &receipt.uncovered_items;
-        for gap in self.gaps() {
-            require!(
-                listed.len() == MAX_LIST_ITEMS || listed.iter().any(|item| item.summary == gap),
-                "uncovered_items: expected an item {:?}, got none",
-                &*gap
-            );
+        match self.gaps().next() {
+            Some(gap) if receipt.uncovered_items.is_empty() => Err(unlisted(&gap)),
+            _ => Ok(()),
         }
-        Ok(())
+    }
+
+    /// Refuses a new receipt that does not name each gap. History is not held to this, since the
+    /// wording and the redaction may change with any release.
+    pub fn check_wording(&self, receipt: &Receipt) -> Result<(), Invalid> {
+        let listed = &receipt.uncovered_items;
+        match self.gaps().find(|gap| listed.iter().all(|item| item.summary != *gap)) {
+            Some(gap) if listed.len() < MAX_LIST_ITEMS => Err(unlisted(&gap)),
+            _ => Ok(()),
+        }
     }
 
     fn final_checkpoint(&self) -> Result<&Checkpoint, Invalid> {
@@ -150,7 +155,10 @@ impl Evidence {
         });
         let superseded = self.jobs.iter().filter(|job| job.is_superseded());
         missing.map(|check| uncovered_check(&check.name)).chain(superseded.map(|job| {
-            redact::summary(&format!("{} passed, but later failed on the same content", job.id))
+            redact::summary(&format!(
+                "{} passed, but a later run on the same content did not",
+                job.id
+            ))
         }))
     }
 }
@@ -158,6 +166,10 @@ impl Evidence {
 /// The uncovered item for a required check that has no job.
 fn uncovered_check(name: &str) -> Summary {
     redact::summary(&format!("required check {name} has no job on this revision"))
+}
+
+fn unlisted(gap: &str) -> Invalid {
+    Invalid(format!("uncovered_items: expected an item {gap:?}, got none"))
 }
 
 fn same<T: PartialEq + serde::Serialize>(

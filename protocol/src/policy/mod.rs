@@ -1,5 +1,6 @@
 //! `stillgreen.toml`: the checks that a pass requires.
 
+mod force;
 mod limits;
 
 use std::fmt;
@@ -8,7 +9,10 @@ use globset::{Glob, GlobBuilder, GlobSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-pub use self::limits::{OutputLimit, Timeout};
+pub use self::{
+    force::{PolicyRecord, UpstreamPolicy},
+    limits::{OutputLimit, Timeout},
+};
 use crate::{Digest, Freshness, Invalid, MAX_LIST_ITEMS, rules::at_most, text::excerpt};
 
 pub const POLICY_FILE: &str = "stillgreen.toml";
@@ -42,7 +46,7 @@ pub struct Check {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a command: one string, or a list of strings")]
 pub enum Command {
-    /// Run by `sh`.
+    /// Run by a shell that stops at the first failure.
     Script(String),
     Arguments(Vec<String>),
 }
@@ -152,6 +156,7 @@ impl Check {
 }
 
 impl Command {
+    /// The command as its digest covers it. A runner adds the shell's options.
     pub fn arguments(&self) -> Vec<&str> {
         match self {
             Self::Script(script) => vec!["sh", "-c", script],

@@ -17,9 +17,7 @@ CREATE TRIGGER approvals_guard BEFORE INSERT ON approvals
 BEGIN
   SELECT stillgreen_refuse('approvals.intent_sha256', 'a stored intent', NEW.intent_sha256)
   WHERE NOT EXISTS (SELECT 1 FROM intents WHERE intent_sha256 = NEW.intent_sha256);
-  SELECT stillgreen_require('approvals.token_id: its scope', 'approve', (
-    SELECT scope FROM tokens WHERE id = NEW.token_id AND id NOT IN (SELECT token_id FROM token_revocations)))
-  WHERE NEW.token_id IS NOT NULL;
+  {require_approver approvals}
 END;
 
 CREATE TRIGGER attempts_guard BEFORE INSERT ON attempts

@@ -45,7 +45,10 @@ CREATE TRIGGER standard_code_deliveries_guard BEFORE INSERT ON standard_code_del
   FROM events WHERE run_id = NEW.run_id;
 END;
 
+-- A tree is noted with its receipt, and can neither be added later nor replaced.
 CREATE TRIGGER tested_trees_guard BEFORE INSERT ON tested_trees BEGIN
+  SELECT RAISE(ABORT, 'tested_trees is append-only: it has a row with this key already')
+  FROM tested_trees WHERE receipt_id = NEW.receipt_id;
   SELECT stillgreen_require('tested_trees.receipt_id, by the latest event of the Run', (
     SELECT subject_id FROM events WHERE run_id = NEW.run_id AND type = 'standard_code.delivery_recorded'
       AND sequence = (SELECT max(sequence) FROM events WHERE run_id = NEW.run_id)), NEW.receipt_id);

@@ -1,13 +1,9 @@
-CREATE TRIGGER policy_checks_guard BEFORE INSERT ON policy_checks BEGIN
-  SELECT RAISE(ABORT, 'policy_checks: the policy is stored already, so its checks are fixed')
-  FROM policies WHERE policy_sha256 = NEW.policy_sha256;
+CREATE TRIGGER ledger_identity_guard BEFORE INSERT ON ledger_identity BEGIN
+  SELECT RAISE(ABORT, 'ledger_identity: the ledger has its id already') FROM ledger_identity;
 END;
 
-CREATE TRIGGER policy_acceptances_guard BEFORE INSERT ON policy_acceptances BEGIN
-  SELECT stillgreen_refuse('policy_acceptances.policy_sha256', 'a stored policy', NEW.policy_sha256)
-  WHERE NOT EXISTS (SELECT 1 FROM policies WHERE policy_sha256 = NEW.policy_sha256);
-  SELECT stillgreen_refuse('policy_acceptances.basis', 'another, since the Workspace has a policy', NEW.basis)
-  FROM policy_acceptances WHERE workspace_id = NEW.workspace_id AND NEW.basis = 'first';
+CREATE TRIGGER run_origins_guard BEFORE INSERT ON run_origins BEGIN
+  {require_open_run run_origins}
 END;
 
 CREATE TRIGGER run_bindings_guard BEFORE INSERT ON run_bindings BEGIN
@@ -20,9 +16,9 @@ CREATE TRIGGER run_bindings_guard BEFORE INSERT ON run_bindings BEGIN
   FROM runs
   WHERE id = NEW.run_id
     AND NEW.policy_sha256 IS NOT (SELECT policy_sha256 FROM run_states WHERE id = NEW.run_id)
-    AND NOT EXISTS (SELECT 1 FROM policy_acceptances WHERE workspace_id = runs.workspace_id AND policy_sha256 = NEW.policy_sha256)
+    AND NOT EXISTS (SELECT 1 FROM admitted_policies WHERE workspace_id = runs.workspace_id AND policy_sha256 = NEW.policy_sha256)
     AND (
-      EXISTS (SELECT 1 FROM policy_acceptances WHERE workspace_id = runs.workspace_id)
+      EXISTS (SELECT 1 FROM admitted_policies WHERE workspace_id = runs.workspace_id)
       OR EXISTS (SELECT 1 FROM policy_checks WHERE policy_sha256 = NEW.policy_sha256)
       OR NOT EXISTS (SELECT 1 FROM policies WHERE policy_sha256 = NEW.policy_sha256));
 

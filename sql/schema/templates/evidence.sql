@@ -1,6 +1,6 @@
 -- All that the rows say about a Run, one of its checkpoints and some of its jobs, as JSON.
 -- Sealing builds a receipt from it, and the guard and the audit hold a receipt against it. The
--- audit sets the two `_until` rowids so as to see the ledger as it was at the time.
+-- audit sets the `_until` rowids so as to see the ledger, and its rules, as they were at the time.
 SELECT stillgreen_json(
   'binding:json', {binding},
   'base_commit', binding.base_commit,
@@ -45,7 +45,10 @@ SELECT stillgreen_json(
           'checkpoint_id', checkpoint_id,
           'revision_sha256', (SELECT revision_sha256 FROM checkpoints WHERE id = result.checkpoint_id),
           'disturbed:bool', disturbed_json <> '[]',
-          'superseded:bool', EXISTS (SELECT 1 FROM supersessions WHERE job_id = job.id AND failure_row <= {results_until}),
+          'superseded:bool', EXISTS (
+            SELECT 1 FROM supersessions
+            -- Under the first schema, only a failure that was seen superseded a pass.
+            WHERE job_id = job.id AND failure_row <= {results_until} AND (was_seen OR {schemas_until} > 0)),
           'output_truncated:bool', output_truncated,
           'stdout:json', stillgreen_json('sha256', stdout_sha256, 'size_bytes', stdout_stored_bytes,
             'observed_bytes', stdout_observed_bytes, 'redacted:bool', stdout_redacted),

@@ -1,6 +1,9 @@
 //! Names the files that differ between a checkpoint and the worktree.
 
-use std::path::Path;
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use stillgreen_protocol::CommitId;
 
@@ -12,16 +15,25 @@ stillgreen_protocol::words! {
         Added = "added",
         Modified = "modified",
         Deleted = "deleted",
+        /// It has moved here, with the same content.
+        Renamed = "renamed",
         /// It is still there, but no longer counts.
         Ignored = "ignored",
     }
 }
 
+/// What has happened to one file, for a person to read.
+pub struct FileChange {
+    pub path: RepoPath,
+    pub difference: Difference,
+    pub renamed_from: Option<RepoPath>,
+}
+
 impl Contents {
     /// What has happened to each file since this checkpoint.
-    pub fn differences(&self, root: &Path, now: &Survey) -> Result<Vec<(RepoPath, Difference)>> {
-        let now: Tree = now.files().map(|(path, found)| (path, found.entry)).collect();
-        let mut differences = differences(&self.manifest(root)?, &now);
+    pub fn changes_since(&self, root: &Path, now: &Survey) -> Result<Vec<FileChange>> {
+        let (old, now) = (self.manifest(root)?, tree_of(now));
+        let mut differences = differences(&old, &now);
         let deleted = differences.iter().filter(|it| it.1 == Difference::Deleted).map(|it| &it.0);
         // Git refuses to judge a path beyond a symlink, and then "deleted" is right.
         let ignored =
@@ -31,7 +43,29 @@ impl Contents {
             .iter_mut()
             .filter(|it| ignored.contains(&it.0))
             .for_each(|it| it.1 = Difference::Ignored);
-        Ok(differences)
+        Ok(with_renames(differences, &old, &now))
+    }
+
+    /// What the checkpoint does to each file of the base commit.
+    pub fn changes_from_base(&self, repository: &Repository) -> Result<Vec<FileChange>> {
+        let (base, mut tested) = (repository.tree(self.base())?, self.tested_tree(repository)?);
+        // The tested tree leaves out what was withheld, and that has changed too.
+        for path in self.gaps.iter().map(|gap| &gap.path) {
+            if let Some(Some(kept)) = self.layers[0].file(path) {
+                tested.insert(path.clone(), kept.entry);
+            }
+        }
+        Ok(with_renames(differences(&base, &tested), &base, &tested))
+    }
+
+    /// The paths at which the worktree is no longer as this checkpoint has it.
+    pub fn differences(&self, root: &Path, now: &Survey) -> Result<Vec<(RepoPath, Difference)>> {
+        Ok(differences(&self.manifest(root)?, &tree_of(now)))
+    }
+
+    /// The size of a file of the worktree's own repository, if it is not the base commit's.
+    pub(crate) fn size_of(&self, path: &RepoPath) -> Option<u64> {
+        Some(self.layers[0].file(path)?.as_ref()?.size)
     }
 
     /// What happened to each file between this checkpoint and a later one.
@@ -45,6 +79,10 @@ impl Contents {
         repository: &Repository,
         commit: &CommitId,
     ) -> Result<Vec<(RepoPath, Difference)>> {
+        Ok(differences(&self.tested_tree(repository)?, &*repository.tree(commit)?))
+    }
+
+    fn tested_tree(&self, repository: &Repository) -> Result<Tree> {
         let mut tested = Tree::clone(&*repository.tree(self.base())?);
         for (path, change) in &self.tree {
             match change {
@@ -52,7 +90,7 @@ impl Contents {
                 None => tested.remove(path),
             };
         }
-        Ok(differences(&tested, &*repository.tree(commit)?))
+        Ok(tested)
     }
 
     /// Every file of the checkpoint, by the id of its raw bytes.
@@ -73,4 +111,38 @@ pub(super) fn differences(old: &Tree, new: &Tree) -> Vec<(RepoPath, Difference)>
         _ => Difference::Modified,
     };
     differing(old, new, PartialEq::eq).into_iter().map(|path| (path.clone(), kind(path))).collect()
+}
+
+fn tree_of(survey: &Survey) -> Tree {
+    survey.files().map(|(path, found)| (path, found.entry)).collect()
+}
+
+/// Joins a deletion and an addition into a rename, if they alone have that content.
+fn with_renames(
+    differences: Vec<(RepoPath, Difference)>,
+    old: &Tree,
+    new: &Tree,
+) -> Vec<FileChange> {
+    let mut by_content: HashMap<_, (Vec<&RepoPath>, Vec<&RepoPath>)> = HashMap::new();
+    for (path, difference) in &differences {
+        match difference {
+            Difference::Deleted => by_content.entry(old[path].oid).or_default().0.push(path),
+            Difference::Added => by_content.entry(new[path].oid).or_default().1.push(path),
+            _ => {}
+        }
+    }
+    let (mut sources, mut moved_away) = (HashMap::new(), HashSet::new());
+    for (deleted, added) in by_content.values() {
+        if let ([from], [to]) = (&deleted[..], &added[..]) {
+            sources.insert(*to, *from);
+            moved_away.insert(*from);
+        }
+    }
+    let kept = differences.iter().filter(|(path, _)| !moved_away.contains(path));
+    let changes = kept.map(|(path, difference)| {
+        let renamed_from = sources.get(path).copied().cloned();
+        let difference = if renamed_from.is_some() { Difference::Renamed } else { *difference };
+        FileChange { path: path.clone(), difference, renamed_from }
+    });
+    changes.collect()
 }

@@ -14,7 +14,7 @@ mod staging;
 use std::collections::BTreeMap;
 
 pub use capture::Capture;
-pub use compare::Difference;
+pub use compare::{Difference, FileChange};
 use conversion::Conversion;
 pub use explore::FileView;
 pub use gaps::{Gap, GapKind, MAX_FILE_BYTES, Obstacle, ObstacleKind};

@@ -1,9 +1,12 @@
 //! Commits and branches, and how they are related.
 
-use stillgreen_protocol::CommitId;
+use stillgreen_protocol::{CommitId, POLICY_FILE, Policy, UpstreamPolicy};
 
 use super::Repository;
 use crate::Result;
+
+/// What a remote's default branch may be known as, the surest first.
+const DEFAULT_BRANCHES: [&str; 3] = ["HEAD", "main", "master"];
 
 impl Repository {
     /// The object that a revision names, peeled to a `commit` or a `tree`.
@@ -53,15 +56,55 @@ impl Repository {
             .collect())
     }
 
+    /// The name and the tip of the remote's default branch.
+    pub fn upstream(&self) -> Result<Option<(String, CommitId)>> {
+        let patterns = DEFAULT_BRANCHES.map(|name| format!("refs/remotes/*/{name}"));
+        let mut branches = self.tips(&patterns.each_ref().map(String::as_str))?;
+        // The sort is stable, and git lists HEAD before main, and main before master.
+        branches.sort_by_key(|(name, _)| {
+            ["upstream/", "origin/"].map(|remote| !name.starts_with(remote))
+        });
+        Ok(branches.into_iter().next())
+    }
+
+    /// The policy of the remote's default branch, if that has a valid one.
+    pub fn upstream_policy(&self) -> Result<Option<UpstreamPolicy>> {
+        let Some((branch, tip)) = self.upstream()? else { return Ok(None) };
+        let file = self.read_file(&tip, POLICY_FILE)?;
+        let policy = file.and_then(|bytes| Policy::parse(&bytes).ok());
+        Ok(policy.map(|policy| UpstreamPolicy { branch, tip, policy }))
+    }
+
+    /// The name and the tip of the default branch, as far as it can be told without a remote.
+    pub fn local_default(&self) -> Result<Option<(String, CommitId)>> {
+        let branches = self.tips(&["refs/heads/main", "refs/heads/master", "refs/heads/trunk"])?;
+        Ok(branches.into_iter().find(|(name, _)| !name.contains('/')))
+    }
+
+    /// Whether a revision is the name of a remote's branch, such as `origin/release`.
+    pub fn is_remote_branch(&self, revision: &str) -> Result<bool> {
+        let question =
+            ["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options"];
+        let name = self.git(&[&question[..], &[revision]].concat()).answer()?;
+        Ok(name.is_some_and(|name| name.starts_with("refs/remotes/")))
+    }
+
+    /// The short name and the tip of each branch that matches, in the order of their full names.
+    fn tips(&self, patterns: &[&str]) -> Result<Vec<(String, CommitId)>> {
+        let name = "%(if)%(symref)%(then)%(symref:lstrip=2)%(else)%(refname:lstrip=2)%(end)";
+        let format = format!("--format=%(objectname) {name}");
+        let output = self.git(&[&["for-each-ref", &format], patterns].concat()).output()?;
+        let output = String::from_utf8_lossy(&output);
+        let tips = output.lines().filter_map(|line| {
+            let (tip, name) = line.split_once(' ')?;
+            Some((name.to_owned(), tip.parse().ok()?))
+        });
+        Ok(tips.collect())
+    }
+
     /// Where HEAD left the remote's default branch.
     pub fn upstream_base(&self) -> Result<Option<CommitId>> {
-        let output = self.git(&["remote"]).output()?;
-        let remotes = String::from_utf8_lossy(&output);
-        let preferred = ["upstream", "origin"]
-            .into_iter()
-            .find(|it| remotes.lines().any(|remote| remote == *it));
-        let Some(remote) = preferred.or_else(|| remotes.lines().next()) else { return Ok(None) };
-        self.merge_base(&["HEAD", "main", "master"].map(|it| format!("refs/remotes/{remote}/{it}")))
+        self.upstream()?.map_or(Ok(None), |(_, tip)| self.merge_base(&tip))
     }
 
     /// The merge base with the default branch, the remote's before the local one; else HEAD.
@@ -69,20 +112,24 @@ impl Repository {
         if let Some(base) = self.upstream_base()? {
             return Ok(base);
         }
-        let local = ["main", "master", "trunk"].map(|name| format!("refs/heads/{name}"));
-        self.merge_base(&local)?.map_or_else(|| self.head(), Ok)
+        let local = self.local_default()?.map_or(Ok(None), |(_, tip)| self.merge_base(&tip))?;
+        local.map_or_else(|| self.head(), Ok)
     }
 
-    /// With the first of `branches` that exists.
-    fn merge_base(&self, branches: &[String]) -> Result<Option<CommitId>> {
+    /// Where HEAD left the history of `tip`.
+    pub fn merge_base(&self, tip: &CommitId) -> Result<Option<CommitId>> {
         let Some(head) = self.resolve("HEAD", "commit")? else { return Ok(None) };
-        for branch in branches {
-            if let Some(tip) = self.resolve(branch, "commit")? {
-                let base = self.git(&["merge-base", &head, &tip]).answer()?;
-                return Ok(base.and_then(|oid| oid.parse().ok()));
-            }
+        let base = self.git(&["merge-base", &head, tip]).answer()?;
+        Ok(base.and_then(|oid| oid.parse().ok()))
+    }
+
+    /// The commit that HEAD's history starts from, which is the same in every whole clone.
+    pub fn root_commit(&self) -> Result<Option<CommitId>> {
+        if self.common_dir.join("shallow").exists() || self.head()?.is_unborn() {
+            return Ok(None);
         }
-        Ok(None)
+        let root = self.git(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]);
+        Ok(root.answer()?.and_then(|oid| oid.parse().ok()))
     }
 
     /// "No commit yet" precedes every commit, and a commit that is gone precedes none.

@@ -4,13 +4,10 @@ use axum::extract::Path;
 use stillgreen_ledger::{Recorded, no_receipt};
 use stillgreen_protocol::{RecordRequest, Report};
 
-use crate::{
-    http::{
-        caller::{Controller, Reader},
-        envelope::{Answer, Reply},
-        input::Json,
-    },
-    jobs::settle_interrupted,
+use crate::http::{
+    caller::{Controller, Reader},
+    envelope::{Answer, Reply},
+    input::Json,
 };
 
 /// The latest receipt, against the worktree as it is now
@@ -39,13 +36,9 @@ pub(super) async fn record(
     Path(run): Path<String>,
     Json(request): Json<RecordRequest>,
 ) -> Answer {
-    let (run, home) = (caller.run(&run)?, &caller.gateway.home);
+    let run = caller.run(&run)?;
     request.check()?;
-    caller
-        .answer(move |ledger| {
-            settle_interrupted(home, ledger).and_then(|()| ledger.record(&run, &request))
-        })
-        .await
+    caller.answer(move |ledger| ledger.record(&run, &request)).await
 }
 
 /// Completes the Run; 412 unless its live report is `passed`. Needs `control`

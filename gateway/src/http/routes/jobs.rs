@@ -15,7 +15,7 @@ use crate::{
         envelope::{Answer, Reply, with_type},
         input::{Json, Page, Query},
     },
-    jobs::{self, Listener, Runner},
+    jobs::{Listener, Runner},
     verify::Plan,
 };
 
@@ -107,8 +107,8 @@ pub(super) async fn cancel_job(
     caller: Controller,
     Path((run, job)): Path<(String, String)>,
 ) -> Answer {
-    let (run, job, home) = (caller.run(&run)?, job.parse()?, &caller.gateway.home);
-    caller.answer(move |ledger| jobs::cancel(home, ledger, &job_of(ledger, &run, &job)?.id)).await
+    let (run, job) = (caller.run(&run)?, job.parse()?);
+    caller.answer(move |ledger| ledger.cancel_job(&job_of(ledger, &run, &job)?.id)).await
 }
 
 /// A job's stored output. The id is the job's, then `-stdout` or `-stderr`
@@ -135,5 +135,5 @@ fn job_of(ledger: &Ledger, run: &Id, id: &Id) -> Result<Job> {
 }
 
 fn settle(gateway: Shared, ledger: &Ledger) -> Result<()> {
-    if gateway.options.read_only { Ok(()) } else { jobs::settle_interrupted(&gateway.home, ledger) }
+    if gateway.options.read_only { Ok(()) } else { ledger.end_abandoned_jobs() }
 }

@@ -77,7 +77,7 @@ pub(super) async fn get_handoff(
         .with_ledger(move |ledger| {
             let run = ledger.run(&run)?;
             let report = live.report(ledger, &run)?.ok_or_else(|| no_receipt(&run.id))?;
-            Ok(ledger.handoff(&ledger.account(&run, report)?, format))
+            ledger.handoff(&run, report, format)
         })
         .await?;
     Ok(match format {

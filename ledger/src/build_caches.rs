@@ -1,0 +1,47 @@
+//! Before a job, keeps a build cache from answering for other code.
+
+use std::collections::BTreeMap;
+
+use stillgreen_protocol::Digest;
+use stillgreen_worktree::{Depth, retime::Retiming};
+
+use crate::{Result, Workbench, now};
+
+impl Workbench<'_> {
+    /// Retimes the files that a cache could mistake, and leaves the worktree just observed.
+    pub(crate) fn outdate_build_caches(&mut self, spec: Digest) -> Result<()> {
+        self.observe(Depth::Cached)?;
+        let (ledger, run, survey) = (self.ledger, &self.run, self.last_survey());
+        let last_job = |spec, root| ledger.last_job(&run.workspace_id, spec, root, i64::MAX);
+        // Checks may share a cache, and so may worktrees.
+        let (of_this_check, here) = (last_job(Some(spec), None)?, last_job(None, Some(&run.root))?);
+        let others = [last_job(Some(spec), Some(&run.root))?, last_job(None, None)?];
+
+        let mut retiming = Retiming::new(&self.repository, survey);
+        let mut is_unknown = of_this_check.is_none();
+        if let Some(ended) = here.as_ref().and_then(|job| job.completed_at) {
+            retiming.moved_in_after(ended);
+        }
+        let mut jobs = Vec::from_iter([of_this_check, here].into_iter().chain(others).flatten());
+        jobs.sort_by_key(|job| job.job_number);
+        let mut last_by_content = BTreeMap::new();
+        for job in jobs {
+            let checkpoint = ledger.checkpoint(&job.run_id, &job.checkpoint_before_id)?;
+            let ended = job.completed_at.unwrap_or_else(now);
+            last_by_content.insert(checkpoint.manifest_sha256, (checkpoint, ended));
+        }
+        last_by_content.remove(&survey.parts().manifest_sha256);
+        for (checkpoint, ended) in last_by_content.into_values() {
+            // Its contents may have been pruned, or its base commit collected.
+            let compared = ledger.contents(&checkpoint).ok();
+            is_unknown |= compared.is_none_or(|it| retiming.since_job(survey, &it, ended).is_err());
+        }
+        if is_unknown {
+            retiming.since_base(&self.snapshot()?.capture.contents)?;
+        }
+        if retiming.apply() {
+            self.observe(Depth::Cached)?;
+        }
+        Ok(())
+    }
+}
