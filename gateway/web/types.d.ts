@@ -57,7 +57,7 @@ interface DeliveryReport {
 interface Change {
   path: string;
   difference: string;
-  renamed_from: string | null;
+  renamed_from?: string | null;
 }
 interface CitedJob {
   job: Job;
