@@ -28,21 +28,27 @@ pub fn printable_output(output: &[u8]) -> String {
         shown.push_str(&rest[..at]);
         let mut characters = rest[at..].chars();
         let control = characters.next().expect("just found");
-        rest = after_colour(&rest[at..]).unwrap_or_else(|| {
-            shown.extend(control.escape_default());
-            characters.as_str()
-        });
+        rest = match colour_length(&rest.as_bytes()[at..]) {
+            Some(length) => &rest[at + length..],
+            None => {
+                shown.extend(control.escape_default());
+                characters.as_str()
+            }
+        };
     }
     shown + rest
 }
 
-/// What follows a sequence that sets a colour, or one that programs send along with that.
-fn after_colour(text: &str) -> Option<&str> {
-    let colour = || {
-        let parameters = text.strip_prefix("\x1b[")?;
-        parameters.trim_start_matches(|it| matches!(it, '0'..=';')).strip_prefix(['m', 'K'])
-    };
-    text.strip_prefix("\x1b(B").or_else(colour)
+/// The length of a leading sequence that sets a colour, or that programs send along with one.
+pub(crate) fn colour_length(text: &[u8]) -> Option<usize> {
+    match text {
+        [0x1b, b'(', b'B', ..] => Some(3),
+        [0x1b, b'[', rest @ ..] => {
+            let parameters = rest.iter().position(|byte| !matches!(byte, b'0'..=b';'))?;
+            matches!(rest[parameters], b'm' | b'K').then_some(parameters + 3)
+        }
+        _ => None,
+    }
 }
 
 fn is_unsafe(character: char) -> bool {

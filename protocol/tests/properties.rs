@@ -163,7 +163,8 @@ proptest! {
         secret in select(&[
             "exact-HIDDEN",
             "two\nHIDDEN",
-            "ghp_HIDDEN0123456789abcdefghij",
+            concat!("ghp", "_HIDDEN0123456789abcdefghij"),
+            "\x1b[1mpassword\x1b[0m: HID\x1b[1mHIDDEN1",
             "https://user:HIDDEN@host",
             "Authorization: Bearer HIDDEN0123",
             "password=HIDDEN",

@@ -1,37 +1,177 @@
+//! Which files are credentials. Calling one so wrongly makes a report `partial`, so a name decides
+//! alone only where such a file has no other use.
+
+use memchr::memmem;
 use regex::bytes::Regex;
 
-use super::{pattern, patterns::private_key_line};
+use super::{
+    dotenv::{self, Role},
+    is_among, known, pattern, private_key, shapes,
+    values::{has_random_word, is_placeholder},
+};
+
+/// A larger file is data, and not the settings of a tool.
+const LARGEST_SETTINGS: usize = 256 << 10;
+
+const CREDENTIAL_NAMES: &str = ".netrc _netrc .pgpass .git-credentials .pypirc .vault-token \
+    .htpasswd .dockercfg .my.cnf .mylogin.cnf .s3cfg .passwd-s3fs .erlang.cookie master.key";
+const CREDENTIAL_PATHS: &str = ".aws/credentials .cargo/credentials .cargo/credentials.toml \
+    .gem/credentials git/credentials gcloud/credentials.db gcloud/access_tokens.db";
+const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks keystore kdbx keytab tfstate";
+
+/// Settings with these words in their names are credentials once they hold a secret.
+const LOGIN_WORDS: &str = "secret secrets credentials creds kubeconfig tfvars npmrc \
+    yarnrc terraformrc boto rclone kaggle databrickscfg sentryclirc accesstokens keystore";
+/// So are the settings in these folders.
+const LOGIN_FOLDERS: &str = ".aws .azure .bundle .cargo .composer .docker .gradle .kube .m2 .nuget \
+    .oci .secrets .terraform.d secrets credentials gcloud gh glab-cli doctl";
+/// These also name design tokens and the labels of forms, so there the secret must look random.
+const FAINT_LOGIN_WORDS: &str = "token tokens password passwords auth login credential";
+const SETTINGS_EXTENSIONS: &str =
+    "json yaml yml toml ini cfg cnf conf config properties xml txt csv tfvars key token secret";
+/// The keys of translations and schemas are named like those of settings.
+const DESCRIPTIVE_WORDS: &str = "example examples sample samples template templates schema schemas \
+    locale locales i18n lang translations fixture fixtures testdata";
 
 /// Whether a file is a credential, which a checkpoint must not copy. Source code that merely
 /// speaks of tokens is not one, and neither is a template such as `.env.example`.
 pub fn is_credential(path: &[u8], content: &[u8]) -> bool {
-    let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
-    let name = String::from_utf8_lossy(name).to_lowercase();
-    let has_part = |parts: &[&str]| name.split(['.', '-', '_']).any(|part| parts.contains(&part));
-
-    let is_dotenv = name.starts_with(".env.") || name.ends_with(".env");
-    let is_template =
-        has_part(&["example", "sample", "template", "dist", "defaults", "schema", "tpl"]);
-    let is_source = has_part(&["ts", "js", "mjs", "cjs", "py", "rs", "go", "md"]);
-    let is_keystore = [".p12", ".pfx", ".jks", ".keystore"].iter().any(|it| name.ends_with(it));
-    let is_login = [".netrc", ".pgpass", ".git-credentials", ".pypirc"].contains(&&*name)
-        || path.ends_with(b".aws/credentials");
-    let is_npm_login = name == ".npmrc"
-        && pattern!(Regex, r"(?-u)_(?:authToken|auth|password)\s*=\s*[^\s$]").is_match(content);
-
-    (is_dotenv && !is_template && !is_source)
-        || is_keystore
-        || is_login
-        || is_npm_login
-        || holds_private_key(content)
+    let path = String::from_utf8_lossy(path).to_lowercase();
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    let file = File { folder, name: &original_name(name), content };
+    file.has_credential_name() || private_key::is_in(content) || file.holds_login()
 }
 
-/// The opening line alone also appears in parsers and in documentation, so key material must follow.
-fn holds_private_key(content: &[u8]) -> bool {
-    private_key_line(content, "BEGIN").is_some()
-        && pattern!(
-            Regex,
-            r"(?-u)PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[\w-]+: [^\n]*\n)+[A-Za-z0-9+/]{32}"
-        )
-        .is_match(content)
+/// The name of the file that an editor's or a person's backup was made of.
+fn original_name(mut name: &str) -> String {
+    if let Some((swapped, "swp" | "swo" | "swn")) = name.rsplit_once('.') {
+        // Vim hides its file, with a dot of its own if need be.
+        name = swapped.strip_prefix('.').filter(|it| it.starts_with('.')).unwrap_or(swapped);
+    }
+    name = name.trim_matches(['#', '~']).trim_end_matches(" copy");
+    while let Some((stem, ending)) = name.rsplit_once(['.', '-', '_'])
+        && !stem.is_empty()
+        && (is_among(ending, "bak backup bk old orig save saved copy tmp")
+            || ending.trim_matches('~').bytes().all(|byte| byte.is_ascii_digit()))
+    {
+        name = stem;
+    }
+    name.into()
+}
+
+/// The folder and the name are in lower case.
+struct File<'a> {
+    folder: &'a str,
+    name: &'a str,
+    content: &'a [u8],
+}
+
+impl File<'_> {
+    fn extension(&self) -> Option<&str> {
+        Some(self.name.trim_start_matches('.').rsplit_once('.')?.1)
+    }
+
+    fn has_credential_name(&self) -> bool {
+        let parent = self.folder.rsplit('/').next().unwrap_or_default();
+        is_among(self.name, CREDENTIAL_NAMES)
+            || is_among(
+                &format!("{parent}/{}", self.name.trim_start_matches('.')),
+                CREDENTIAL_PATHS,
+            )
+            || self.name.rsplit_once('.').is_some_and(|it| is_among(it.1, CREDENTIAL_EXTENSIONS))
+            || Role::of(self.name) == Some(Role::Private)
+    }
+
+    fn holds_login(&self) -> bool {
+        let content = &self.content[..self.content.len().min(LARGEST_SETTINGS)];
+        match Role::of(self.name) {
+            Some(Role::Template) => tokens(content).next().is_some(),
+            // An editor's swap file is not made of lines.
+            Some(_) if content.contains(&0) => true,
+            Some(_) => !dotenv::secrets(content).is_empty() || tokens(content).next().is_some(),
+            None if self.extension().is_some_and(|it| !is_among(it, SETTINGS_EXTENSIONS)) => false,
+            None => {
+                is_bare_token(content)
+                    || (!self.is_descriptive() && (has_login_format(content) || self.has_secret()))
+            }
+        }
+    }
+
+    fn is_descriptive(&self) -> bool {
+        let mut words = self.folder.split('/').chain(self.name.split(['.', '-', '_']));
+        words.any(|word| is_among(word, DESCRIPTIVE_WORDS))
+    }
+
+    /// Whether it is named or placed as a login is, and holds a secret.
+    fn has_secret(&self) -> bool {
+        let is_named = |list| self.name.split(['.', '-', '_']).any(|word| is_among(word, list));
+        let is_login = is_named(LOGIN_WORDS)
+            || self.folder.rsplit('/').take(3).any(|folder| is_among(folder, LOGIN_FOLDERS));
+        if !(is_login || is_named(FAINT_LOGIN_WORDS))
+            || self.content.len() > LARGEST_SETTINGS
+            || self.content.starts_with(b"#!")
+        {
+            return false;
+        }
+        let text = String::from_utf8_lossy(self.content);
+        let is_one_value = !text.trim().contains(char::is_whitespace) && !text.contains(['{', '<']);
+        let mut values = known::secrets_within(&text);
+        values.extend((is_one_value && has_random_word(&text, 12)).then(|| text.trim().into()));
+        values.retain(|value| is_login || has_random_word(value, 8));
+        // SOPS encrypts values and leaves their names.
+        values.iter().any(|value| !is_placeholder(value) && !value.starts_with("ENC["))
+    }
+}
+
+/// The tokens with an issuer's mark, less those that are examples.
+fn tokens(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let found = shapes::find(content).into_iter().filter(|found| found.kind == "token");
+    found.map(|found| &content[found.secret]).filter(|token| {
+        let token = String::from_utf8_lossy(token);
+        let is_typed = ["123456", "abcdef", "000000"].iter().any(|run| token.contains(run));
+        !is_typed && !is_placeholder(&token)
+    })
+}
+
+/// Whether the file has nothing but comments and one word, which is a token. An age key is so.
+fn is_bare_token(content: &[u8]) -> bool {
+    let lines = content.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+    let first = { lines }.find(|line| !line.is_empty() && !line.starts_with(b"#"));
+    first.is_some_and(|line| line.len() >= 20 && tokens(line).any(|token| token == line))
+}
+
+/// Whether the content is that of a well-known tool's login file, whatever it has been named.
+fn has_login_format(content: &[u8]) -> bool {
+    let clues = [
+        "client-key-data",
+        "current-context",
+        "\"auths\"",
+        "\"authorized_user\"",
+        "_secret_access_key",
+        "SecretAccessKey",
+        "oauth_token",
+        ":_authToken",
+        "\"terraform_version\"",
+    ];
+    if !clues.iter().any(|clue| memmem::find(content, clue.as_bytes()).is_some()) {
+        return false;
+    }
+    let formats = pattern!(
+        Regex,
+        r#"(?mx-u)
+          client-key-data"?:\ *"?([\w+/=]{32,})                                 # kubectl
+        | ^current-context:(?s:.*?)^\ +(?:token|password):\ *"?([\w.+/=~-]{8,})
+        | "auths"\s*:(?s:.*?)"(?:auth|identitytoken|password)"\s*:\s*"([^"]{8,})" # Docker
+        | "refresh_token"\s*:\s*"([^"]{8,})"                                    # gcloud
+        | ^aws_secret_access_key\ *=\ *(\S{16,})                                # AWS
+        | "SecretAccessKey"\s*:\s*"([^"]{16,})"
+        | ^\ +oauth_token:\ *([\w-]{16,})                                       # gh
+        | ^//\S+:_authToken\ *=\ *(\S{8,})                                      # npm
+        | \A\s*\{\s*"version":\ ?\d+,\s*"(terraform_version)"                   # Terraform's state
+        "#
+    );
+    formats.captures_iter(content).any(|groups| {
+        let mut values = groups.iter().skip(1).flatten();
+        values.any(|value| !is_placeholder(&String::from_utf8_lossy(value.as_bytes())))
+    })
 }

@@ -1,0 +1,206 @@
+//! Secrets that follow a telling name, as in `password: …`, `"apiKey": "…"` or `--token …`.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::{
+    Found,
+    names::{self, Suspicion},
+    values::{has_random_word, is_absent},
+};
+
+const LONGEST_NAME: usize = 96;
+/// A value is judged by this much of it, so that no text takes more than linear time.
+const JUDGED_LENGTH: usize = 128;
+
+/// What stands between a name and a value that is only implied, the longest first.
+const LINKS: [&str; 7] = [", \"value\":", ",\"value\":", " value=", " is ", "%3D", ",", " "];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Syntax {
+    /// `name=value` or `<name>value</name>`, which prose does not use.
+    Tight,
+    /// `name: value`, `name = value` or `--name value`, which prose and source code use too.
+    Loose,
+    /// `name value`, or the two side by side in a list or a record, which anything may be.
+    Implied,
+}
+
+/// What follows a name.
+struct Value<'a> {
+    syntax: Syntax,
+    /// The quote that opened it, with the backslashes that escape that quote.
+    quote: &'a [u8],
+    /// From its first byte to the end of the text.
+    rest: &'a [u8],
+}
+
+pub(super) fn find(text: &[u8]) -> Vec<Found> {
+    static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let mut builder = AhoCorasick::builder();
+        builder
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(names::CLUES.split(' '))
+            .expect("a few words")
+    });
+    let mut found = Vec::new();
+    // Most paths have no separator, and then nothing is built.
+    if memchr::memchr3(b'=', b':', b' ', text).or(memchr::memchr(b'>', text)).is_none() {
+        return found;
+    }
+    // A log repeats the same few names.
+    let mut judged = BTreeMap::new();
+    let mut at = 0;
+    while let Some(clue) = CLUES.find(&text[at..]) {
+        let (before, from_clue) = text.split_at(at + clue.start());
+        at = before.len() + leading(from_clue, is_name_byte);
+        let earlier = before.iter().rev().take(LONGEST_NAME);
+        let start =
+            before.len() - earlier.take_while(|&&it| is_name_byte(it) || it == b'.').count();
+        if at - start <= LONGEST_NAME
+            && let Some(value) = Value::after(&text[..start], &text[start..at], &text[at..])
+            && let Ok(name) = str::from_utf8(&text[start..at])
+            && let Some(suspicion) = *judged.entry(name).or_insert_with(|| names::suspicion(name))
+            && let Some(length) = value.secret_length(name, suspicion)
+        {
+            let secret = text.len() - value.rest.len();
+            at = secret + length;
+            found.push(Found { whole: start..at, secret: secret..at, kind: "secret" });
+        }
+    }
+    found
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+}
+
+fn leading(text: &[u8], is_wanted: impl Fn(u8) -> bool) -> usize {
+    text.iter().position(|byte| !is_wanted(*byte)).unwrap_or(text.len())
+}
+
+fn skip_blanks(text: &[u8]) -> &[u8] {
+    &text[leading(text, |byte| byte == b' ' || byte == b'\t')..]
+}
+
+/// Splits off a quote, which JSON inside JSON escapes with backslashes.
+fn split_quote(text: &[u8]) -> (&[u8], &[u8]) {
+    let escapes = leading(text, |byte| byte == b'\\');
+    text.split_at(if matches!(text.get(escapes), Some(b'"' | b'\'')) { escapes + 1 } else { 0 })
+}
+
+impl<'a> Value<'a> {
+    fn after(before: &[u8], name: &[u8], after: &'a [u8]) -> Option<Self> {
+        let (_, after) = split_quote(after);
+        let after = after.strip_prefix(b"]").unwrap_or(after);
+        let is_option = name.starts_with(b"-");
+        let (syntax, rest) = match (after, skip_blanks(after)) {
+            (_, [b'=', b'=', ..] | [b':', b':', ..]) => return None,
+            // A message about a file begins with its path and a colon.
+            ([b':', ..], _) if before.ends_with(b"/") => return None,
+            (_, [b'=', b'>', rest @ ..] | [b':', b'=', rest @ ..]) => (Syntax::Loose, rest),
+            ([b'=', rest @ ..], _) => (Syntax::Tight, rest),
+            ([b'>', rest @ ..], _) if before.ends_with(b"<") => (Syntax::Tight, rest),
+            (_, [b'=' | b':', rest @ ..]) => (Syntax::Loose, rest),
+            // A list of arguments is often printed with commas.
+            ([b' ' | b',', rest @ ..], _) if is_option && !skip_blanks(rest).starts_with(b"-") => {
+                (Syntax::Loose, rest)
+            }
+            _ => (Syntax::Implied, LINKS.iter().find_map(|it| after.strip_prefix(it.as_bytes()))?),
+        };
+        let rest = if syntax == Syntax::Tight { rest } else { skip_blanks(rest) };
+        let wrappers: [&[u8]; 4] = [b"Some(", b"String(", b"b", b""];
+        let unwrapped = wrappers.iter().filter_map(|wrapper| rest.strip_prefix(*wrapper));
+        let quoted = unwrapped.map(split_quote).find(|(quote, _)| !quote.is_empty());
+        let (quote, rest) = quoted.unwrap_or((b"", rest));
+        Some(Self { syntax, quote, rest })
+    }
+
+    fn secret_length(&self, name: &str, suspicion: Suspicion) -> Option<usize> {
+        let length = self.length_in(&self.rest[..self.rest.len().min(JUDGED_LENGTH)]);
+        let (value, after) = self.rest.split_at(length);
+        let value = String::from_utf8_lossy(value);
+        let looks_the_part = match suspicion {
+            Suspicion::Slight => false,
+            _ if self.syntax == Syntax::Implied => value.split(['-', '_']).any(|word| {
+                word.chars().all(|it| it.is_ascii_alphanumeric()) && has_random_word(word, 12)
+            }),
+            _ if value.contains("://") => has_random_word(&value, 12),
+            Suspicion::Fair => self.looks_like_a_token(&value),
+            Suspicion::Strong => self.may_be_a_password(&value, after),
+        };
+        let is_harmless =
+            || is_absent(&value) || (self.quote.is_empty() && is_code(name, &value, after));
+        (looks_the_part && !is_harmless()).then(|| self.length_in(self.rest))
+    }
+
+    /// A lexer's tokens are short words, or names in capitals or with underscores.
+    fn looks_like_a_token(&self, value: &str) -> bool {
+        let is_long_phrase = value.len() >= 12
+            && value.bytes().all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || it == b'-')
+            && (self.syntax == Syntax::Tight || !self.quote.is_empty());
+        let is_long_word = value.len() >= 20
+            && value.bytes().all(|it| it.is_ascii_alphabetic())
+            && !matches!(value.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', ..]);
+        is_long_phrase
+            || is_long_word
+            || (value.len() >= 8 && !value.contains(' ') && has_random_word(value, 6))
+    }
+
+    fn may_be_a_password(&self, value: &str, after: &[u8]) -> bool {
+        let is_word = value
+            .trim_start_matches('&')
+            .chars()
+            .all(|it| it.is_alphabetic() || "-_.".contains(it));
+        // A word with more words after it begins a sentence, or is a type in a list of fields.
+        let is_last = matches!(after, [] | [b'\n' | b'\r' | b'"' | b'\'', ..] | [b' ', b'-', ..]);
+        match self.syntax {
+            Syntax::Tight => true,
+            _ if value.contains(' ') => has_random_word(value, 6),
+            _ => value.len() >= 6 && (!self.quote.is_empty() || !is_word || is_last),
+        }
+    }
+
+    fn length_in(&self, text: &[u8]) -> usize {
+        if self.quote.is_empty() {
+            return bare_length(text);
+        }
+        let is_end = |at: &usize| {
+            matches!(text[*at], b'\n' | b'\r')
+                || (text[*at..].starts_with(self.quote) && !text[..*at].ends_with(b"\\"))
+        };
+        (0..text.len()).find(is_end).unwrap_or(text.len())
+    }
+}
+
+/// A password may hold punctuation, so that ends it only before another field or at its very end.
+fn bare_length(text: &[u8]) -> usize {
+    let is_end = |at: &usize| match &text[*at..] {
+        [b'&' | b';' | b',', rest @ ..] => {
+            let name = leading(rest, is_name_byte);
+            name > 0 && matches!(rest.get(name), Some(b'=' | b':'))
+        }
+        [b'<', b'/', ..] | [b'\\', b'n' | b'r', ..] => true,
+        rest => rest[0] <= b' ' || rest[0] == b'"' || rest[0] == b'\'',
+    };
+    let end = (0..text.len()).find(is_end).unwrap_or(text.len());
+    text[..end].iter().rposition(|byte| !b",;:.)]}`\\".contains(byte)).map_or(0, |last| last + 1)
+}
+
+/// Tracebacks and compilers quote source code, where a name is followed by an expression.
+fn is_code(name: &str, value: &str, after: &[u8]) -> bool {
+    let value = value.trim_start_matches(['&', '*']);
+    let is_path_letter = |it: char| it.is_ascii_alphanumeric() || "_.:?".contains(it);
+    let (path, rest) = value.split_at(value.find(|it| !is_path_letter(it)).unwrap_or(value.len()));
+    if ["(", "[", "<", "{", "!("].iter().any(|opening| rest.starts_with(opening)) {
+        // A generated password may have a bracket in its middle too.
+        return rest.len() == 1 || path.contains(['.', '_', ':']) || !has_random_word(path, 3);
+    }
+    let is_operand = path.contains('.') || matches!(after, [b',' | b')' | b';', ..]);
+    rest.is_empty()
+        && (name.to_lowercase().ends_with(&path.to_lowercase())
+            || path.contains("::")
+            || ["self.", "this."].iter().any(|owner| path.starts_with(owner))
+            || (is_operand && names::suspicion(path).is_some()))
+}

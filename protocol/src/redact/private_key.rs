@@ -1,0 +1,41 @@
+//! Private keys, which unlike other secrets span lines.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use regex::bytes::Regex;
+
+use super::pattern;
+
+fn mentions_key(text: &[u8]) -> bool {
+    [&b"PRIVATE KEY"[..], b"Private-"].iter().any(|clue| memmem::find(text, clue).is_some())
+}
+
+/// The next line that opens a key in the form of PEM, OpenPGP, SSH2 or PuTTY.
+pub(super) fn opening(text: &[u8]) -> Option<Range<usize>> {
+    let line = || {
+        pattern!(
+            Regex,
+            r"(?-u)----[- ]BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?[- ]----|Private-Lines: \d+"
+        )
+    };
+    Some(mentions_key(text).then(line)?.find(text)?.range())
+}
+
+pub(super) fn closing(text: &[u8]) -> Option<Range<usize>> {
+    let line = pattern!(
+        Regex,
+        r"(?-u)----[- ]END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?[- ]----|Private-MAC: \w*"
+    );
+    Some(line.find(text)?.range())
+}
+
+/// The opening line alone also appears in parsers and in documentation, so key material must follow.
+pub(super) fn is_in(content: &[u8]) -> bool {
+    opening(content).is_some()
+        && pattern!(
+            Regex,
+            r"(?-u)(?:PRIVATE KEY(?: BLOCK)?[- ]----|Private-Lines: \d+)(?:\s|\\[rn]|[\w-]+: [^\n]*\n)+[A-Za-z0-9+/]{32}"
+        )
+        .is_match(content)
+}
