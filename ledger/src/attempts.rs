@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{Digest, Id, Time, publication::Intent, words};
 use utoipa::ToSchema;
 
-use crate::{IntentState, Kind, Ledger, Result, new_id};
+use crate::{IntentState, Kind, Ledger, Result, environment_secrets, new_id};
 
 words! {
     /// How an attempt stands. None of these certifies tests, cleanup or permission to merge.
@@ -100,6 +100,8 @@ impl Ledger {
 
     /// Stores the steps together, and durably.
     pub fn journal(&self, attempt: &Id, steps: &[Step]) -> Result<Attempt> {
+        // A reason may quote the forge.
+        let redact = |text| environment_secrets().redact(text);
         self.write(|| {
             for step in steps {
                 let (name, evidence, reason, url) = match *step {
@@ -118,8 +120,8 @@ impl Ledger {
                     attempt_id = attempt,
                     number = number,
                     step = name,
-                    reason = reason,
-                    url = url,
+                    reason = reason.map(redact),
+                    url = url.map(redact),
                     evidence_sha256 = evidence.map(|it| self.put_object(it)).transpose()?
                 )?;
             }

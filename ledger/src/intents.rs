@@ -82,7 +82,7 @@ impl Ledger {
         let (intent, scope, snapshot) =
             row.ok_or_else(|| Kind::NotFound.because(format!("there is no intent {digest}")))?;
         let proposal =
-            Proposal::parse(intent.as_bytes(), scope.as_bytes(), snapshot.as_bytes()).ok();
+            Proposal::parse_stored(intent.as_bytes(), scope.as_bytes(), snapshot.as_bytes()).ok();
         proposal.filter(|it| it.intent.digest() == digest).ok_or_else(|| {
             Kind::Internal
                 .because(format!("the intent {digest} is damaged"))

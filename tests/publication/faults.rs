@@ -1,6 +1,8 @@
 //! At most once, whatever the network does and whenever the process dies.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, os::unix::process::ExitStatusExt};
+
+use rustix::process::Signal;
 
 use super::{
     proxy::{Fault, is_write},
@@ -59,12 +61,18 @@ fn assert_nothing_was_made_twice(stage: &Stage) {
     stage.project.stillgreen("audit").exits(0);
 }
 
+/// It may leave an attempt unsettled, but it must not break down.
+fn reconcile(stage: &Stage) {
+    let outcome = stage.project.stillgreen("publish reconcile");
+    assert!(matches!(outcome.code, Some(0 | 1)), "{outcome}");
+}
+
 /// While an attempt is uncertain, not even a new approval leads to a write.
 fn assert_only_reads_follow(stage: &Stage) {
     stage.proxy.set(|_| None);
     stage.as_approver("approve --correction --ordinary-patch").exits(0);
     stage.run().refuses("no unsettled attempt");
-    stage.project.stillgreen("publish reconcile");
+    reconcile(stage);
     assert_eq!(stage.proxy.writes(), [""; 0]);
 }
 
@@ -83,7 +91,9 @@ fn every_operation_under_every_fault_at_its_write() {
                 true => Some(fault).inspect(|_| has_written = true),
                 false => has_written.then_some(Fault::Refuse),
             });
-            stage.spawn_run().wait().unwrap();
+            let was_killed = matches!(fault, Fault::KillBefore | Fault::KillAfter);
+            let code = stage.spawn_run().wait().unwrap().code();
+            assert_eq!(code, (!was_killed).then_some(1), "{operation} {fault:?}");
             assert_eq!(
                 (stage.proxy.writes().len(), &*last_result(&stage)),
                 (1, "uncertain"),
@@ -114,12 +124,14 @@ fn a_kill_at_each_request_of_a_delivery() {
         stage.prepare(&plan);
         let mut requests = 0..;
         stage.proxy.set(move |_| (requests.next() == Some(step)).then_some(Fault::KillAfter));
-        if stage.spawn_run().wait().unwrap().success() {
+        let ended = stage.spawn_run().wait().unwrap();
+        if ended.success() {
             assert!(step > 15);
             break;
         }
+        assert_eq!(ended.signal(), Some(Signal::KILL.as_raw()), "at step {step}");
         let before = stage.proxy.writes();
-        stage.project.stillgreen("publish reconcile");
+        reconcile(&stage);
         assert_eq!(stage.proxy.writes(), before);
         if last_result(&stage) == "uncertain" {
             assert_eq!(before, [""; 0], "a write that happened must be found, at step {step}");
@@ -175,10 +187,8 @@ fn eight_processes_racing_on_one_approval_make_one_write() {
     stage.deliver();
     stage.prepare("comment --body Once");
     let racers: Vec<_> = (0..8).map(|_| stage.spawn_run()).collect();
-    let winners =
-        racers.into_iter().filter_map(|mut it| it.wait().unwrap().success().then_some(())).count();
-    assert_eq!(
-        (winners, stage.proxy.writes().len(), stage.list("/issues/2/comments").len()),
-        (1, 1, 1)
-    );
+    let mut codes: Vec<_> = racers.into_iter().map(|mut it| it.wait().unwrap().code()).collect();
+    codes.sort();
+    assert_eq!(codes, [0, 2, 2, 2, 2, 2, 2, 2].map(Some));
+    assert_eq!((stage.proxy.writes().len(), stage.list("/issues/2/comments").len()), (1, 1));
 }

@@ -6,4 +6,5 @@ mod guards;
 mod operations;
 mod proxy;
 mod refusals;
+mod secrets;
 mod stage;

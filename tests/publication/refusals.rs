@@ -111,7 +111,8 @@ fn what_has_changed_since_the_approval() {
         )
     });
     rejected_after("", "a check has failed on it since", &|_| {
-        _ = project.sh("touch ~/broken; stillgreen verify || rm ~/broken")
+        project.write("../broken", "").stillgreen("verify").is("failed");
+        project.sh("rm ~/broken");
     });
     rejected_after("", "the actor has changed", &|_| stage.configure(&stage.gitea.owner, "60s"));
     rejected_after("", "the repository has changed", &|_| {

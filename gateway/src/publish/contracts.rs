@@ -8,18 +8,23 @@ use stillgreen_ledger::{Result, Terms};
 use stillgreen_protocol::{
     Digest, printable,
     publication::{
-        Action, CommentEdit, ExpectedComment, Proposal, TimelineProfile, links_to_comment,
+        Action, CommentEdit, ExpectedComment, Proposal, TimelineProfile, comment_body,
+        links_to_comment,
     },
 };
 use stillgreen_worktree::Repository;
 
-use super::branch::{not_pushed, open_pull, pulls_of, refusal, require_fast_forward};
+use super::{
+    branch::{not_pushed, open_pull, pulls_of, refusal, require_fast_forward},
+    mask::Mask,
+};
 use crate::forge::{Comment, Forge, Pull, PullFrame};
 
 pub(super) struct Contract<'a> {
     pub forge: &'a dyn Forge,
     pub proposal: &'a Proposal,
     pub terms: &'a Terms,
+    pub mask: Mask<'a>,
 }
 
 /// What a readback is held against.
@@ -103,7 +108,8 @@ impl Contract<'_> {
                     return Ok(Readiness::There(done.url));
                 }
                 baseline.discussion = forge.settled_discussion(scope.issue, new_expected.pull)?;
-                self.edit(&old_expected.body, &body).check_baseline(&baseline.discussion)?;
+                let old_body = self.mask.lift(&old_expected.body, &baseline.discussion)?;
+                self.edit(&old_body, &body).check_baseline(&baseline.discussion)?;
                 self.require_profile(links_to_comment(&baseline.discussion, *comment_id))?;
             }
         }
@@ -145,18 +151,21 @@ impl Contract<'_> {
             }
             Action::PrPatch { body, .. } => match forge.pull(intent.target_id)? {
                 pull if pull.body != *body => Readback::NotFound,
-                pull if Some(&pull.frame) != baseline.frame.as_ref() => {
+                pull if Some(&pull.frame) != self.mask.lift(&baseline.frame, &pull.frame)?.as_ref() => {
                     Readback::Broken("the body was written, but the title, base, head, state, labels, assignees or milestone changed too".into())
                 }
                 pull => self.content_fault(pull.number)?.map_or(Readback::Holds(pull.url), Readback::Broken),
             },
             Action::CommentCreate { expected, .. } => self.judge_comments(expected)?,
-            Action::Correction { old_expected, new_expected, comment_id, .. } => {
+            Action::Correction { new_expected, comment_id, .. } => {
                 let body = new_expected.body();
                 let edited = self.marked_comments(new_expected)?.into_iter().find(|it| it.id == *comment_id && it.body == body);
                 let Some(edited) = edited else { return Ok(Readback::NotFound) };
                 let after = forge.discussion(scope.issue, new_expected.pull)?;
-                match self.edit(&old_expected.body, &body).verify(&baseline.discussion, &after, self.terms.timeline_profile) {
+                let before = self.mask.lift(&baseline.discussion, &after)?;
+                // The preflight held this against the intent, whose copy may be masked by other rules.
+                let old_body = comment_body(&before, *comment_id).unwrap_or_default();
+                match self.edit(old_body, &body).verify(&before, &after, self.terms.timeline_profile) {
                     Ok(()) => Readback::Holds(edited.url),
                     Err(broken) => Readback::Broken(format!("the comment was written, but {broken}")),
                 }

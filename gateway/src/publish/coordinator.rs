@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use stillgreen_ledger::{Adopted, Attempt, IntentState, Kind, Ledger, Outcome, Result, Step};
 use stillgreen_protocol::{
     Digest, Id, parse_json,
@@ -13,6 +13,7 @@ use stillgreen_worktree::Repository;
 
 use super::{
     contracts::{Baseline, Contract, Readback, Readiness},
+    mask::Mask,
     survey::{Subject, survey},
 };
 use crate::{
@@ -32,7 +33,7 @@ pub(crate) struct Publication {
 }
 
 /// What a step of the journal rests on.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 struct Evidence {
     reads: Vec<Value>,
     adopted: Option<Adopted>,
@@ -40,8 +41,10 @@ struct Evidence {
 }
 
 impl Evidence {
-    fn bytes(&self) -> Vec<u8> {
-        serde_json::to_vec(self).expect("it has string keys")
+    fn bytes(&self, mask: Mask) -> Result<Vec<u8>> {
+        let Self { reads, adopted, baseline } = self;
+        let (reads, baseline) = (mask.apply(reads)?, mask.apply(baseline)?);
+        Ok(json!({"reads": reads, "adopted": adopted, "baseline": baseline}).to_string().into())
     }
 }
 
@@ -125,12 +128,18 @@ impl Coordinator<'_> {
 
     fn attempt(&self, forge: &dyn Forge, proposal: &Proposal) -> Result<Attempt> {
         let attempt = self.ledger.reserve(&proposal.intent)?;
-        let contract =
-            Contract { forge, proposal, terms: &self.ledger.terms(&attempt.approval_id)? };
+        let (mask, terms) = (Mask(self.home), &self.ledger.terms(&attempt.approval_id)?);
+        let contract = Contract { forge, proposal, terms, mask };
         let checked = self.preflight(&contract);
         let mut evidence = Evidence { reads: forge.take_reads(), ..Evidence::default() };
         let end = |evidence: &Evidence, outcome, reason: Option<&str>, url: Option<&str>| {
-            self.end(&attempt.id, Some(Step::Preflight(&evidence.bytes())), outcome, reason, url)
+            self.end(
+                &attempt.id,
+                Some(Step::Preflight(&evidence.bytes(mask)?)),
+                outcome,
+                reason,
+                url,
+            )
         };
         let (repository, adopted, readiness) = match checked {
             Ok(checked) => checked,
@@ -143,7 +152,7 @@ impl Coordinator<'_> {
             Readiness::There(url) => return end(&evidence, Outcome::Reused, None, Some(&url)),
             Readiness::Ready(baseline) => evidence.baseline = Some(baseline),
         }
-        self.ledger.journal(&attempt.id, &[Step::Preflight(&evidence.bytes()), Step::Sent])?;
+        self.ledger.journal(&attempt.id, &[Step::Preflight(&evidence.bytes(mask)?), Step::Sent])?;
         // An error does not prove that nothing was written, nor a success that it was.
         let complaint = contract.mutate(&repository).err().map(|it| it.message);
         self.read_back(forge, proposal, &attempt, complaint)
@@ -170,9 +179,8 @@ impl Coordinator<'_> {
             base: &scope.base,
             head: &intent.source_sha,
         };
-        if let Some(what) =
-            snapshot.difference(&survey(self.ledger, contract.forge, subject)?.snapshot)
-        {
+        let now = survey(self.ledger, contract.forge, subject)?.snapshot;
+        if let Some(what) = contract.mask.lift(snapshot, &now)?.difference(&now) {
             return Err(changed(what));
         }
         let readiness = contract.preflight(&repository)?;
@@ -190,8 +198,8 @@ impl Coordinator<'_> {
         complaint: Option<String>,
     ) -> Result<Attempt> {
         let before: Evidence = parse_json(&self.ledger.preflight_evidence(&attempt.id)?)?;
-        let contract =
-            Contract { forge, proposal, terms: &self.ledger.terms(&attempt.approval_id)? };
+        let (mask, terms) = (Mask(self.home), &self.ledger.terms(&attempt.approval_id)?);
+        let contract = Contract { forge, proposal, terms, mask };
         let found =
             forge.repository().and_then(|facts| match facts.id == proposal.scope.repository_id {
                 true => contract.read_back(&before.baseline.unwrap_or_default()),
@@ -214,7 +222,7 @@ impl Coordinator<'_> {
             ),
             Err(error) => (Outcome::Uncertain, unsure(&error.message), None),
         };
-        let evidence = Evidence { reads: forge.take_reads(), ..Evidence::default() }.bytes();
+        let evidence = Evidence { reads: forge.take_reads(), ..Evidence::default() }.bytes(mask)?;
         self.end(
             &attempt.id,
             Some(Step::Readback(&evidence)),

@@ -4,6 +4,7 @@
 mod branch;
 mod contracts;
 mod coordinator;
+mod mask;
 pub(crate) mod offline;
 mod plan;
 mod request;

@@ -12,10 +12,14 @@ use stillgreen_worktree::Repository;
 
 use super::{
     branch::{open_pull, require_fast_forward},
+    mask::Mask,
     request::{Place, PlanKind, PlanRequest, missing},
     survey::{Subject, Survey, survey},
 };
-use crate::forge::{self, Forge, Settings};
+use crate::{
+    Home,
+    forge::{self, Forge, Settings},
+};
 
 const DEFAULT_LEASE: jiff::SignedDuration = jiff::SignedDuration::from_hours(24);
 
@@ -48,6 +52,18 @@ pub(crate) fn plan(
         forge,
         Subject { repository, facts: &facts, issue, base: &base, head: &head },
     )?;
+    let home = Home::locate()?;
+    let mask = Mask(&home);
+    // A default title with a secret in it must be refused, and not published masked.
+    let default_title = match &snapshot.commits[..] {
+        [only] => &only.subject,
+        _ => &snapshot.issue_title,
+    };
+    let snapshot = ApprovedSnapshot {
+        issue_title: mask.apply(&snapshot.issue_title)?,
+        issue_body: mask.apply(&snapshot.issue_body)?,
+        ..snapshot.clone()
+    };
     let scope = Scope {
         origin: settings.origin().into(),
         actor_id: snapshot.actor_id,
@@ -71,11 +87,11 @@ pub(crate) fn plan(
         evidence: &evidence,
     };
     let actions = match request.kind {
-        PlanKind::Deliver => vec![drafter.push(), drafter.new_pull()?],
+        PlanKind::Deliver => vec![drafter.push(), drafter.new_pull(default_title)],
         PlanKind::Push => vec![drafter.push()],
         PlanKind::PrPatch => vec![drafter.new_body()?],
         PlanKind::Comment => vec![drafter.comment()?],
-        PlanKind::Correction => vec![drafter.correction()?],
+        PlanKind::Correction => vec![drafter.correction(mask)?],
     };
     let proposals = actions.into_iter().map(|(id, action)| {
         Proposal::new(&facts.full_name, id, &head, action, scope.clone(), snapshot.clone())
@@ -107,19 +123,15 @@ impl Drafter<'_> {
         (self.scope.issue, Action::Push { refspec: self.scope.refspec(self.head) })
     }
 
-    fn new_pull(&self) -> Result<Draft> {
-        let default_title = match &self.snapshot.commits[..] {
-            [only] => &only.subject,
-            _ => &self.snapshot.issue_title,
-        };
-        let title = self.request.title.as_ref().unwrap_or(default_title).trim().to_owned();
-        let (body, closing_clause) = self.body_and_clause()?;
-        Ok((self.scope.issue, Action::PrCreate { title, body, closing_clause }))
+    fn new_pull(&self, default_title: &str) -> Draft {
+        let title = self.request.title.as_deref().unwrap_or(default_title).trim().to_owned();
+        let (body, closing_clause) = self.body_and_clause();
+        (self.scope.issue, Action::PrCreate { title, body, closing_clause })
     }
 
     fn new_body(&self) -> Result<Draft> {
         let pull = open_pull(self.forge, self.scope, self.head)?;
-        let (body, closing_clause) = self.body_and_clause()?;
+        let (body, closing_clause) = self.body_and_clause();
         Ok((
             pull.number,
             Action::PrPatch { old_body_sha256: Digest::of(pull.body), body, closing_clause },
@@ -132,7 +144,7 @@ impl Drafter<'_> {
         Ok((expected.pull, Action::CommentCreate { expected, target }))
     }
 
-    fn correction(&self) -> Result<Draft> {
+    fn correction(&self, mask: Mask) -> Result<Draft> {
         let new_expected = self.expected_comment()?;
         let (pull, actor_id) = (new_expected.pull, self.scope.actor_id);
         let id = self
@@ -145,13 +157,13 @@ impl Drafter<'_> {
             Kind::NotFound
                 .because(format!("pull request #{pull} has no comment {id} by the token's user"))
         })?;
-        let old_expected = OldComment { body: old.body };
+        let old_expected = OldComment { body: mask.apply(&old.body)? };
         Ok((id, Action::Correction { old_expected, new_expected, comment_id: id, actor_id }))
     }
 
-    fn body_and_clause(&self) -> Result<(String, String)> {
+    fn body_and_clause(&self) -> (String, String) {
         let clause = closing_clause(self.scope.issue, !self.request.no_close);
-        Ok((pull_body(self.text, &clause)?, clause))
+        (pull_body(self.text, &clause), clause)
     }
 
     fn expected_comment(&self) -> Result<ExpectedComment> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     ApprovedSnapshot, Intent, Scope, check_prose, closing_clause, object_digest, pull_body,
+    wording::without_clause,
 };
 use crate::{CommitId, Digest, Invalid, code_block, parse_json};
 
@@ -57,6 +58,24 @@ impl Action {
         parse_json(intent.json().as_bytes())
     }
 
+    /// Whether the text that it publishes is safe, by today's rules.
+    pub(super) fn check_wording(&self) -> Result<(), Invalid> {
+        if let Self::PrCreate { title, .. } = self {
+            check_prose("the title", title)?;
+        }
+        match self {
+            Self::Push { .. } => Ok(()),
+            Self::PrCreate { body, closing_clause, .. }
+            | Self::PrPatch { body, closing_clause, .. } => {
+                check_prose("the body", &without_clause(body, closing_clause))
+            }
+            Self::CommentCreate { expected, .. }
+            | Self::Correction { new_expected: expected, .. } => {
+                check_prose("the summary", &expected.summary)
+            }
+        }
+    }
+
     /// The Issue, pull request or comment that an intent with this action must name.
     pub(super) fn check(
         &self,
@@ -69,7 +88,7 @@ impl Action {
             let is_ours =
                 [true, false].iter().any(|closes| clause == closing_clause(scope.issue, *closes));
             require!(
-                is_ours && pull_body(body, clause)? == body,
+                is_ours && pull_body(body, clause) == body,
                 "the body must end with its clause for Issue {}",
                 scope.issue
             );
@@ -83,7 +102,7 @@ impl Action {
             );
             require!(!it.summary.trim().is_empty(), "the summary is empty");
             require!(!it.summary.contains(MARKER), "the summary holds a comment's marker");
-            check_prose("the summary", &it.summary)
+            Ok(())
         };
         match self {
             Self::Push { refspec } => {
@@ -99,7 +118,6 @@ impl Action {
                     && !title.contains('\n')
                     && (1..=MAX_TITLE_BYTES).contains(&title.len());
                 require!(is_exact, "the title must be one line of 1 to {MAX_TITLE_BYTES} bytes");
-                check_prose("the title", title)?;
                 check_body(body, closing_clause).map(|()| Some(scope.issue))
             }
             Self::PrPatch { body, closing_clause, .. } => {

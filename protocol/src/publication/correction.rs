@@ -129,6 +129,10 @@ impl CommentEdit<'_> {
     }
 }
 
+pub fn comment_body(readback: &Value, comment: u64) -> Option<&str> {
+    records(&readback["pull_comments"]).find(|it| it["id"] == comment)?["body"].as_str()
+}
+
 /// Whether editing a comment will change the Issue's timeline.
 pub fn links_to_comment(readback: &Value, comment: u64) -> bool {
     records(&readback["source_issue_timeline"]).any(|it| is_link(it, comment))

@@ -9,7 +9,7 @@ mod scope;
 mod wording;
 
 pub use action::{Action, ExpectedComment, OldComment};
-pub use correction::{CommentEdit, TimelineProfile, links_to_comment};
+pub use correction::{CommentEdit, TimelineProfile, comment_body, links_to_comment};
 pub use intent::{Intent, Operation, canonical_json, object_digest};
 pub use proposal::Proposal;
 pub use scope::{ApprovedSnapshot, Commit, Scope};

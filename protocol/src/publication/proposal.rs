@@ -24,6 +24,18 @@ impl Proposal {
         scope: Scope,
         snapshot: ApprovedSnapshot,
     ) -> Result<Self, Invalid> {
+        action.check_wording()?;
+        Self::assemble(target, target_id, head, action, scope, snapshot)
+    }
+
+    fn assemble(
+        target: &str,
+        target_id: u64,
+        head: &CommitId,
+        action: Action,
+        scope: Scope,
+        snapshot: ApprovedSnapshot,
+    ) -> Result<Self, Invalid> {
         require!(scope.base != scope.branch, "the branch and the base are both {}", scope.base);
         require!(
             (scope.actor_id, scope.repository_id) == (snapshot.actor_id, snapshot.repository_id),
@@ -59,8 +71,15 @@ impl Proposal {
 
     /// Accepts exactly what [`Proposal::new`] would make of the same parts.
     pub fn parse(intent: &[u8], scope: &[u8], snapshot: &[u8]) -> Result<Self, Invalid> {
+        let proposal = Self::parse_stored(intent, scope, snapshot)?;
+        proposal.action.check_wording().map(|()| proposal)
+    }
+
+    /// Reads an intent that was admitted earlier. The rules of wording grow stricter as more secrets
+    /// are recognised, and that must not make history unreadable, so they are not applied again.
+    pub fn parse_stored(intent: &[u8], scope: &[u8], snapshot: &[u8]) -> Result<Self, Invalid> {
         let given = Intent::parse(intent)?;
-        let made = Self::new(
+        let made = Self::assemble(
             &given.target,
             given.target_id,
             &given.source_sha,

@@ -47,10 +47,13 @@ pub fn closing_clause(issue: u64, closes: bool) -> String {
 }
 
 /// The text, and then the clause as the only line that may act on an Issue.
-pub fn pull_body(text: &str, clause: &str) -> Result<String, Invalid> {
-    let text = text.lines().filter(|line| line.trim() != clause).collect::<Vec<_>>().join("\n");
-    check_prose("the body", &text)?;
-    Ok(format!("{}\n\n{clause}", text.trim_end()).trim_start_matches('\n').to_owned())
+pub fn pull_body(text: &str, clause: &str) -> String {
+    let text = without_clause(text, clause);
+    format!("{}\n\n{clause}", text.trim_end()).trim_start_matches('\n').to_owned()
+}
+
+pub(super) fn without_clause(body: &str, clause: &str) -> String {
+    body.lines().filter(|line| line.trim() != clause).collect::<Vec<_>>().join("\n")
 }
 
 pub fn mentions_issue(body: &str, issue: u64) -> bool {

@@ -5,7 +5,7 @@ use std::{cell::RefCell, error::Error as _, io::Read};
 use reqwest::{Method, StatusCode, blocking::Client as Http};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use stillgreen_ledger::{Error, Kind, Result};
+use stillgreen_ledger::{Error, Kind, Result, environment_secrets};
 use stillgreen_protocol::{parse_json, printable};
 
 use crate::forge::Settings;
@@ -112,7 +112,9 @@ impl Client {
         );
         if !status.is_success() {
             let message = body.ok().and_then(|it| {
-                Some(printable(&it["message"].as_str()?.chars().take(300).collect::<String>()))
+                // The cut could leave too little of a secret to recognise it by.
+                let message = environment_secrets().redact(it["message"].as_str()?);
+                Some(printable(&message.chars().take(300).collect::<String>()))
             });
             return Err(refusal(
                 status,
