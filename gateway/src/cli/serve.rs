@@ -72,15 +72,21 @@ impl Serve {
             say!("listening on {url}");
             link.iter().for_each(|link| say!("sign in at {link}"));
         })?;
-        link.into_iter().for_each(open_browser);
+        match link.map(|link| server.sign_in_file(&link)) {
+            Some(Ok(file)) => open_browser(file),
+            Some(Err(error)) => {
+                note!("cannot write a page for the browser, so open the link: {error}")
+            }
+            None => {}
+        }
         server.run()?;
         Ok(Answer::Yes)
     }
 }
 
 /// With no browser to be had, the printed link serves.
-fn open_browser(link: String) {
+fn open_browser(file: PathBuf) {
     let mut browser = Command::new(std::env::var_os("BROWSER").unwrap_or("xdg-open".into()));
-    browser.arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    browser.arg(file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     std::thread::spawn(move || browser.status());
 }

@@ -1,4 +1,11 @@
+use std::{
+    fs::{self, File, Metadata},
+    io::{self, Write},
+    os::{fd::AsFd, unix::fs::MetadataExt},
+};
+
 use jiff::{SignedDuration, Span, SpanRelativeTo};
+use rustix::fs::{OFlags, fcntl_getfl};
 use serde_json::json;
 use stillgreen_ledger::{Kind, Result, now};
 use stillgreen_protocol::Id;
@@ -42,14 +49,17 @@ impl Command {
                     confirm_approver()?;
                 }
                 let ledger = context.home.ledger()?;
-                let token = Issuer::of(&context.home)?.create(
-                    &ledger,
-                    scope,
-                    expires,
-                    run.as_ref(),
-                    label.as_deref(),
-                )?;
-                context.show(&json!({ "token": token }), |_| say!("{token}"))
+                let issuer = Issuer::of(&context.home)?;
+                let token =
+                    issuer.create(&ledger, scope, expires, run.as_ref(), label.as_deref())?;
+                let line =
+                    if context.json { &json!({ "token": token }).to_string() } else { &token };
+                if let Err(error) = print_or_fail(line) {
+                    Grant::revoke(&ledger, &issuer.id_in(&token)?)?;
+                    return Err(Kind::Unavailable
+                        .because(format!("cannot print the token, so it is revoked: {error}")));
+                }
+                Ok(Answer::Yes)
             }
             Self::List => {
                 let grants =
@@ -63,6 +73,19 @@ impl Command {
             }
         }
     }
+}
+
+/// A token is shown only once, so here even a reader that has gone away is an error.
+fn print_or_fail(line: &str) -> io::Result<()> {
+    // `Stdout` itself takes a descriptor that is not open for writing for a success.
+    let mut stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    // Rust's runtime puts /dev/null, open for reading as well, in the place of a closed descriptor.
+    let is_null =
+        |file: Metadata| fs::metadata("/dev/null").is_ok_and(|it| it.rdev() == file.rdev());
+    if fcntl_getfl(&stdout)?.contains(OFlags::RDWR) && is_null(stdout.metadata()?) {
+        return Err(io::Error::other("standard output is closed"));
+    }
+    stdout.write_all(format!("{line}\n").as_bytes())
 }
 
 fn confirm_approver() -> Result<()> {

@@ -1,8 +1,6 @@
 //! The Delivery page: static files that read the API with a bearer token. There is no cookie, so
 //! another site's request carries no authority.
 
-use std::time::{Duration, Instant};
-
 use axum::{
     Extension, Router,
     extract::State,
@@ -10,9 +8,7 @@ use axum::{
     routing::{get, post},
 };
 use jiff::SignedDuration;
-use parking_lot::Mutex;
 use serde::Deserialize;
-use stillgreen_ledger::{Kind, Result, random_bytes};
 use stillgreen_protocol::Digest;
 
 use super::{
@@ -21,9 +17,9 @@ use super::{
     envelope::{Answer, RequestId},
     input::Json,
 };
+pub(super) use crate::tokens::Invitation;
 use crate::tokens::Scope;
 
-const LINK_LIFETIME: Duration = Duration::from_secs(10 * 60);
 const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -65,29 +61,6 @@ pub(super) fn routes() -> Router<Shared> {
             router.route(path, get((headers, body)))
         },
     )
-}
-
-/// The digest of the code that may be traded for a token once, and when it was made.
-#[derive(Default)]
-pub(super) struct Invitation(Mutex<Option<(Digest, Instant)>>);
-
-impl Invitation {
-    pub(super) fn renew(&self) -> Digest {
-        let code = Digest(random_bytes());
-        *self.0.lock() = Some((Digest::of(code.0), Instant::now()));
-        code
-    }
-
-    fn redeem(&self, code: Digest) -> Result<()> {
-        let taken = self.0.lock().take_if(|(known, made)| {
-            *known == Digest::of(code.0) && made.elapsed() < LINK_LIFETIME
-        });
-        taken.map(drop).ok_or_else(|| {
-            Kind::Unauthenticated
-                .because("this link has been used, or has expired")
-                .hint("run `stillgreen serve --open` again")
-        })
-    }
 }
 
 #[derive(Deserialize)]

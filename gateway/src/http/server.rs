@@ -1,6 +1,6 @@
 //! The gateway's life: listening, its chores, and shutting down.
 
-use std::{net::SocketAddr, sync::atomic::Ordering, thread, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, sync::atomic::Ordering, thread, time::Duration};
 
 use hyper_util::server::graceful::GracefulShutdown;
 use stillgreen_ledger::{Kind, Result};
@@ -69,11 +69,17 @@ impl Server {
         format!("{}/#code={}", self.url(), self.gateway.invitation.renew())
     }
 
+    /// A private file that leads a browser to the link.
+    pub(crate) fn sign_in_file(&self, link: &str) -> std::io::Result<PathBuf> {
+        self.gateway.invitation.redirect_to(link)
+    }
+
     /// Serves until SIGINT or SIGTERM; then finishes the requests under way and cancels the jobs.
     pub fn run(self) -> Result<()> {
         let Self { runtime, gateway, listener, tls, signals, .. } = self;
         every(Duration::from_millis(50), || gateway.telemetry.flush());
         every(IDLE_WORKTREE, || gateway.live.release_idle());
+        every(Duration::from_secs(30), || gateway.invitation.expire());
         runtime.block_on(async {
             let connections = GracefulShutdown::new();
             let [mut interrupt, mut terminate] = signals;
@@ -82,6 +88,7 @@ impl Server {
                 _ = interrupt.recv() => {}
                 _ = terminate.recv() => {}
             }
+            gateway.invitation.withdraw();
             gateway.stopping.store(true, Ordering::Relaxed);
             let _ = timeout(SHUTDOWN_TIME, connections.shutdown()).await;
             let _ =

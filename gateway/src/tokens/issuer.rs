@@ -63,6 +63,14 @@ impl Issuer {
         jsonwebtoken::encode(&Header::new(ALGORITHM), &claims, &self.encoding).map_err(unusable)
     }
 
+    /// The id in a token that was just created, even if it has expired since.
+    pub(crate) fn id_in(&self, token: &str) -> Result<Id> {
+        let mut validation = self.validation.clone();
+        validation.validate_exp = false;
+        let decoded = jsonwebtoken::decode::<Claims>(token, &self.decoding, &validation);
+        decoded.map(|it| it.claims.jti).map_err(unusable)
+    }
+
     /// The id in a token that this home signed and that has not expired.
     pub(crate) fn authenticate(&self, token: &[u8]) -> Result<Id> {
         let decoded = jsonwebtoken::decode::<Claims>(token, &self.decoding, &self.validation);

@@ -1,12 +1,13 @@
 //! Bearer tokens. A JWT proves that this home issued it; the ledger's row says what it allows.
 
+mod invitation;
 mod issuer;
 
 use serde::{Deserialize, Serialize};
 use stillgreen_ledger::{Error, Kind, Ledger, Result, insert, now, values};
 use stillgreen_protocol::{Id, Time, words};
 
-pub(crate) use self::issuer::Issuer;
+pub(crate) use self::{invitation::Invitation, issuer::Issuer};
 
 words! {
     Scope {
