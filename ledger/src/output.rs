@@ -5,6 +5,9 @@ use stillgreen_protocol::{
     redact::{Redactor, Secrets},
 };
 
+/// Past this a buffer takes its full size at once, since each doubling leaves a copy to be freed.
+const LARGE_OUTPUT: usize = 1 << 20;
+
 /// One stream of a job, redacted and cut to its limit.
 #[derive(Default)]
 pub struct Output {
@@ -61,11 +64,39 @@ impl Collector {
     }
 
     fn keep(&mut self, bytes: &[u8]) {
-        let (first, rest) = bytes.split_at(bytes.len().min(self.limit / 2 - self.start.len()));
+        let (start_limit, end_limit) = (self.limit / 2, self.limit - self.limit / 2);
+        let (first, rest) = bytes.split_at(bytes.len().min(start_limit - self.start.len()));
+        if self.start.len() > LARGE_OUTPUT {
+            self.start.reserve_exact(start_limit - self.start.len());
+        }
         self.start.extend_from_slice(first);
-        self.end.extend(rest);
-        let excess = self.end.len().saturating_sub(self.limit - self.limit / 2);
-        self.end.drain(..excess);
+        if rest.is_empty() {
+            return;
+        }
+        // Room is made first: a ring that once overflowed would double, and then use all of itself.
+        let excess = (self.end.len() + rest.len()).saturating_sub(end_limit);
+        let from_end = excess.min(self.end.len());
+        self.end.drain(..from_end);
+        self.end.reserve_exact(end_limit - self.end.len());
+        self.end.extend(&rest[excess - from_end..]);
         self.dropped_bytes += excess;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_and_the_end_are_kept_however_the_output_is_split() {
+        let text: String = (0..500).map(|number| format!("{number}\n")).collect();
+        let notice = "\n[stillgreen left out the middle of this output]\n";
+        let expected = [&text[..100], notice, &text[text.len() - 100 + notice.len()..]].concat();
+        for size in [1, 7, 150, text.len()] {
+            let mut collector = Collector::new(OutputLimit(200), &Secrets::default());
+            text.as_bytes().chunks(size).for_each(|chunk| drop(collector.push(chunk)));
+            assert!(collector.end.capacity() <= 100);
+            assert_eq!(collector.finish().0.stored, expected.as_bytes());
+        }
     }
 }
