@@ -108,7 +108,7 @@ impl Command {
                     ""
                 };
                 show(with_progress("Reading the forge", || {
-                    plan(ledger, &context.repository()?, &request)
+                    plan(&context.home, ledger, &context.repository()?, &request)
                 })?)?;
                 note!(
                     "{} have the user run `stillgreen approve{terms}`, then run `stillgreen publish run`",

@@ -27,7 +27,10 @@ pub use server::Server;
 use stillgreen_ledger::Result;
 use tokio::sync::Semaphore;
 
-use crate::{Home, tokens::Issuer};
+use crate::{
+    Home,
+    tokens::{Invitation, Issuer},
+};
 
 /// How many bulk reads may be under way at once. Each holds about a megabyte.
 const MAX_STREAMS: usize = 64;
@@ -47,7 +50,7 @@ struct Gateway {
     home: Home,
     options: Options,
     issuer: Issuer,
-    invitation: page::Invitation,
+    invitation: Invitation,
     pool: pool::Pool,
     live: live::Live,
     telemetry: telemetry::Telemetry,
@@ -68,7 +71,7 @@ impl Gateway {
         }
         Ok(Box::leak(Box::new(Self {
             issuer: Issuer::of(&home)?,
-            invitation: page::Invitation::default(),
+            invitation: Invitation::default(),
             live: live::Live::new(pool.connect()?, options.read_only),
             telemetry: telemetry::Telemetry::new(),
             job_slots: Arc::new(Semaphore::new(options.max_jobs as usize)),

@@ -17,7 +17,6 @@ use super::{
     envelope::{Answer, RequestId},
     input::Json,
 };
-pub(super) use crate::tokens::Invitation;
 use crate::tokens::Scope;
 
 const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(12);

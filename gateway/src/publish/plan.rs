@@ -24,6 +24,7 @@ use crate::{
 const DEFAULT_LEASE: jiff::SignedDuration = jiff::SignedDuration::from_hours(24);
 
 pub(crate) fn plan(
+    home: &Home,
     ledger: &Ledger,
     repository: &Repository,
     request: &PlanRequest,
@@ -52,8 +53,7 @@ pub(crate) fn plan(
         forge,
         Subject { repository, facts: &facts, issue, base: &base, head: &head },
     )?;
-    let home = Home::locate()?;
-    let mask = Mask(&home);
+    let mask = Mask(home);
     // A default title with a secret in it must be refused, and not published masked.
     let default_title = match &snapshot.commits[..] {
         [only] => &only.subject,

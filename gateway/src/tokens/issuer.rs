@@ -51,15 +51,19 @@ impl Issuer {
         })?;
         // A JWT counts whole seconds.
         let claims = Claims { jti: new_id("token"), scope, exp: expiry.as_second() + 1 };
-        insert!(
-            ledger,
-            "tokens",
-            id = &claims.jti,
-            scope = scope.as_str(),
-            only_run_id = only_run,
-            label = label.map(|text| redact::summary(text).to_string()),
-            expires_at = Time(expiry),
-        )?;
+        ledger.write(|| {
+            insert!(
+                ledger,
+                "tokens",
+                id = &claims.jti,
+                scope = scope.as_str(),
+                only_run_id = only_run,
+                label = label.map(|text| redact::summary(text).to_string()),
+                expires_at = Time(expiry),
+            )?;
+            // Only a person at a terminal can make one, and what it approves is on their account.
+            if scope == Scope::Approve { ledger.note_consent(&claims.jti, None) } else { Ok(()) }
+        })?;
         jsonwebtoken::encode(&Header::new(ALGORITHM), &claims, &self.encoding).map_err(unusable)
     }
 

@@ -50,9 +50,11 @@ pub(super) async fn list_intents(caller: Reader, Query(older): Query<Older>) -> 
 #[utoipa::path(post, path = "/intents", request_body = IntentRequest, responses((status = 200, description = "The intents", body = Reply<Vec<IntentState>>)))]
 pub(super) async fn plan_intents(caller: Controller, Json(request): Json<IntentRequest>) -> Answer {
     caller.grant.require_run(None)?;
+    let home = &caller.gateway.home;
     caller
         .answer(move |ledger| {
             plan(
+                home,
                 ledger,
                 &ledger.observer(&ledger.run(&request.run_id)?).repository()?,
                 &request.plan,
