@@ -1,15 +1,17 @@
 //! After any crash the ledger is sound, and holds every receipt that was acknowledged.
 
-use std::time::Instant;
+use std::{os::unix::process::ExitStatusExt, time::Instant};
 
 use proptest::{
     prelude::RngExt,
     test_runner::{RngAlgorithm, TestRng},
 };
+use rustix::process::Signal;
 
 use crate::support::{Project, Run, Sql};
 
 fn assert_whole(project: &Project, acknowledged: &[String]) {
+    assert!(!acknowledged.is_empty());
     project.stillgreen("audit").exits(0);
     let sql = project.sql();
     let stored: Vec<String> = sql.all("SELECT receipt_sha256 FROM standard_code_deliveries");
@@ -57,7 +59,9 @@ fn two_hundred_kills_at_random_moments_of_concurrent_recording() {
                 child.kill().unwrap();
             }
             let output = child.wait_with_output().unwrap();
-            kills += usize::from(output.status.code().is_none());
+            let was_killed = output.status.signal() == Some(Signal::KILL.as_raw());
+            assert!(was_killed || output.status.success(), "{output:?}");
+            kills += usize::from(was_killed);
             acknowledged.extend(digest_in(&output.stdout));
             key += 1;
         }
@@ -79,7 +83,7 @@ fn a_full_disk() {
         stillgreen run start > /dev/null
         for it in $(seq 40); do
           head -c 150000 /dev/urandom > README
-          stillgreen run delivery record --json --operation-key $it || :
+          stillgreen run delivery record --json --operation-key $it || test $? -le 2
         done
         mount -o remount,size=30m ~/small; stillgreen verify > /dev/null; cp -a ~/small ~/state";
     let outcome = project

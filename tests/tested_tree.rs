@@ -11,7 +11,8 @@ fn tested_tree(project: &Project) -> Option<String> {
 #[track_caller]
 fn agrees_with_git(project: &Project, changes: &str) {
     project.sh(changes);
-    project.stillgreen("verify -- true");
+    let is_in_conflict = !project.sh("git ls-files --unmerged").is_empty();
+    project.stillgreen("verify -- true").is(if is_in_conflict { "partial" } else { "passed" });
     let (report, tested) = (project.report(), tested_tree(project).expect("a tested tree"));
     project.sh("stillgreen run delivery patch > ~/patch");
     let patch = std::fs::read(project.outside("patch")).unwrap();
@@ -91,7 +92,7 @@ fn with_a_sparse_checkout_a_clean_submodule_or_a_resolved_conflict() {
     agrees_with_git(&project, "git submodule -q deinit -f lib; echo more >> README");
     agrees_with_git(
         &project,
-        "git switch -qc other; echo a > README; git commit -qam a; git switch -q main; echo b > README; git commit -qam b; ! git merge -q other; echo both > README",
+        "git switch -qc other; echo a > README; git commit -qam a; git switch -q main; echo b > README; git commit -qam b; if git merge -q other; then exit 1; fi; echo both > README",
     );
 }
 
