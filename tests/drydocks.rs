@@ -43,6 +43,37 @@ fn a_drydock_is_judged_by_itself_and_removed_only_when_nothing_is_lost() {
 }
 
 #[test]
+fn a_drydock_is_kept_for_a_file_that_git_does_not_list() {
+    let project = Project::new();
+    project.sh("git clone -q . ~/lib; git submodule -q add ~/lib lib; git commit -qm lib");
+    let drydock = project.drydock("run start --drydock");
+    drydock.stillgreen("run abandon").exits(0);
+    for (setting, file) in [
+        (":", "lib/notes"),
+        (":", "lib/.git/notes"),
+        (":", "src/.git/notes"),
+        (":", "new/.git"),
+        ("git config core.ignorecase true", "readme"),
+        ("git sparse-checkout set other", "src/lib.txt"),
+    ] {
+        drydock.sh(setting);
+        drydock.write(file, "work");
+        project
+            .stillgreen("run clean --discard-ignored")
+            .exits(1)
+            .says(file.split('/').next().unwrap());
+        assert_eq!(drydock.read(file), "work");
+        drydock.sh(&format!("rm {file}; rm -rf lib/.git"));
+    }
+    drydock.sh("git sparse-checkout disable; git submodule -q update --init
+        git -C lib commit -q --allow-empty -m work; git submodule -q deinit -f lib");
+    project.stillgreen("run clean").exits(1).says("a submodule's commits");
+    drydock.sh("rm -r \"$(git rev-parse --git-dir)/modules\"");
+    project.stillgreen("run clean").exits(0);
+    assert!(!drydock.root.exists());
+}
+
+#[test]
 fn a_fork_holds_the_checkpoint_and_leaves_the_worktree_alone() {
     let project = Project::passing();
     project.sh("echo committed > a; git add a; git commit -qm a; echo staged > b; git add b; echo edited > b; ln -s a c; rm README");

@@ -1,12 +1,12 @@
 //! Worktrees that are made for one Run.
 
-use std::path::Path;
+use std::{collections::HashSet, fs, os::unix::ffi::OsStrExt, path::Path};
 
-use stillgreen_protocol::CommitId;
+use stillgreen_protocol::{CommitId, printable};
 
 use crate::{
-    Capture, Depth, RepoPath, Repository, Result, Survey,
-    git::{Git, fields},
+    Capture, Depth, Error, RepoPath, Repository, Result, Survey,
+    git::{Git, Mode},
 };
 
 /// Why removing a worktree would lose something.
@@ -20,6 +20,17 @@ pub enum Unsaved {
     Nested(RepoPath),
     #[error("it holds ignored files, such as {0}; --discard-ignored lets them go")]
     Ignored(RepoPath),
+    #[error("{0} is neither committed nor ignored, though git does not list it; move or delete it")]
+    Unlisted(RepoPath),
+    #[error("git keeps a submodule's commits for it in {0}; delete that folder to let them go")]
+    SubmoduleHistory(String),
+}
+
+/// What is on the disk and not in the index, found without asking git.
+#[derive(Default)]
+struct Untracked {
+    files: Vec<RepoPath>,
+    repositories: Vec<RepoPath>,
 }
 
 impl Repository {
@@ -30,23 +41,51 @@ impl Repository {
         Self::open(&place.canonicalize()?)
     }
 
-    /// Reads every file, since `git status` misses some edits.
+    /// Reads every file and every folder, since `git status` misses some edits and some files.
     pub fn unsaved_work(&self, ignored_files_count: bool) -> Result<Option<Unsaved>> {
         let (survey, _) = Survey::take(&self.root, None, Depth::Fresh)?;
         let changes = Capture::new(&self.root, &survey, &self.head()?)?.contents.changes;
-        let ignored = self
-            .git(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard"])
-            .output()?;
-        // Git lists a repository, and nothing else, with a final slash.
-        let hidden = fields(&ignored).find_map(|it| it.strip_suffix(b"/")).map(RepoPath::new);
-        let ignored = fields(&ignored).next().filter(|_| ignored_files_count);
+        if let Some(change) = changes.into_iter().next() {
+            return Ok(Some(Unsaved::Uncommitted(change.path)));
+        }
+        let Untracked { files, repositories } = self.untracked_on_disk()?;
+        let ignored = self.ignored(files.iter())?;
+        let (ignored, unlisted): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|path| ignored.contains(path));
+        // Git deletes this folder with the worktree, also after `git submodule deinit`.
+        let modules = self.git_dir.join("modules");
+        let has_modules = fs::read_dir(&modules).is_ok_and(|mut it| it.next().is_some());
         let causes = [
-            changes.into_iter().next().map(|it| Unsaved::Uncommitted(it.path)),
             survey.branch.is_empty().then_some(Unsaved::Detached),
-            survey.nested.into_iter().next().or(hidden).map(Unsaved::Nested),
-            ignored.map(|path| Unsaved::Ignored(RepoPath::new(path))),
+            repositories.into_iter().min().map(Unsaved::Nested),
+            unlisted.into_iter().min().map(Unsaved::Unlisted),
+            has_modules.then(|| Unsaved::SubmoduleHistory(printable(&modules.to_string_lossy()))),
+            ignored.into_iter().min().filter(|_| ignored_files_count).map(Unsaved::Ignored),
         ];
         Ok(causes.into_iter().flatten().next())
+    }
+
+    fn untracked_on_disk(&self) -> Result<Untracked> {
+        let index = self.index()?.into_iter().filter(|it| it.entry.mode != Mode::Submodule);
+        let mut known: HashSet<RepoPath> = index.map(|it| it.path).collect();
+        known.insert(RepoPath::new(".git"));
+        let mut untracked = Untracked::default();
+        let mut pending = vec![RepoPath::default()];
+        while let Some(folder) = pending.pop() {
+            for entry in fs::read_dir(folder.under(&self.root)).map_err(Error::reading(&folder))? {
+                let entry = entry.map_err(Error::reading(&folder))?;
+                let path = folder.join(entry.file_name().as_bytes());
+                let kind = entry.file_type().map_err(Error::reading(&path))?;
+                if kind.is_dir() && Self::is_at(&entry.path()) {
+                    untracked.repositories.push(path);
+                } else if kind.is_dir() {
+                    pending.push(path);
+                } else if (kind.is_file() || kind.is_symlink()) && !known.contains(&path) {
+                    untracked.files.push(path);
+                }
+            }
+        }
+        Ok(untracked)
     }
 
     /// Removes this worktree whatever is in it, and `branch` if another ref holds all of its commits.
