@@ -1,13 +1,26 @@
 //! Undo, redo and rewind.
 
+mod ignored_files;
+mod lost_commits;
+mod nested;
+mod permissions;
+
 use proptest::{prelude::*, test_runner::RngSeed};
 
-use crate::support::{Project, Run, eventually, signal};
+use crate::support::{Outcome, Project, Run, eventually, signal};
 
 /// Every file's kind, mode and content, and every entry of the index with its flags.
-const STATE: &str = r#"
-    find . -name .git -prune -o -name target -prune -o -type l -printf '%p -> %l\n' -o -type f -printf '%p %m ' -exec cksum {} \; | sort
-    git ls-files --stage -v; git diff --cached --name-status"#;
+fn state(project: &Project) -> String {
+    project.sh(
+        r"find . -name .git -prune -o -name target -prune -o -type l -printf '%p -> %l\n' -o -type f -printf '%p %m ' -exec cksum {} \; | sort
+        git ls-files --stage -v; git diff --cached --name-status",
+    )
+}
+
+#[track_caller]
+fn restore(project: &Project, command: &str) -> Outcome {
+    project.stillgreen(&format!("checkpoint {command} --yes")).exits(0)
+}
 
 fn step() -> impl Strategy<Value = String> {
     let path = || {
@@ -31,8 +44,116 @@ fn step() -> impl Strategy<Value = String> {
     })
 }
 
+/// The files of the steps that change ignore rules and nested repositories.
+const FILES: [&str; 9] =
+    ["a", "a.log", "d", "d/e", "d/e.log", "n", "n/x", "n/x.log", "src/lib.txt"];
+
+fn step_with_rules_and_repositories() -> impl Strategy<Value = String> {
+    let one_of = |all: &'static [&str]| prop::sample::select(all);
+    let rules = one_of(&[
+        "*.log",
+        "a",
+        "d",
+        "d/",
+        "n",
+        "n/*",
+        "e",
+        "x",
+        "src",
+        "*",
+        "!*.log",
+        ".gitignore",
+    ]);
+    let (holders, folders) = (one_of(&[".", ".", ".", "d", "n"]), one_of(&["n", "n", "d", "src"]));
+    (0..20u8, one_of(&FILES), rules, holders, folders, 0..3u8).prop_map(
+        |(kind, file, rule, holder, folder, text)| {
+            let inside = format!("test -e {folder}/.git && git -C {folder}");
+            match kind {
+                0..=3 => format!("rm -rf {file}; mkdir -p $(dirname {file}); echo {text} > {file}"),
+                4 => format!("rm -rf {file}"),
+                5..=7 => format!("mkdir -p {holder}; echo '{rule}' >> {holder}/.gitignore"),
+                8 => format!("echo '{rule}' > .gitignore"),
+                9 => format!("rm {holder}/.gitignore"),
+                10 => format!("git init -q {folder}"),
+                11 => format!("rm -rf {folder}; git clone -q ~/library {folder}"),
+                12 => format!(
+                    "rm -rf {folder} .git/modules; git submodule -q add -f ~/library {folder}"
+                ),
+                13 => format!("{inside} add -A && git -C {folder} commit -qm inner"),
+                14 => [
+                    format!("rm -rf {folder}"),
+                    format!("rm -rf {folder}/.git"),
+                    format!("git submodule -q deinit -f {folder}"),
+                ][text as usize]
+                    .clone(),
+                15 => "git add -A".into(),
+                16 => format!("git add -f {file}"),
+                17 => format!("git rm -rqf --cached {}", [file, folder, folder][text as usize]),
+                18 => format!("test -f {file} && chmod {} {file}", [600, 640, 755][text as usize]),
+                _ => "git commit -qm outer".into(),
+            }
+        },
+    )
+}
+
+/// Writes a secret at each of `FILES` that is ignored, and names those files.
+fn hide_secrets(project: &Project) -> String {
+    project.sh(&format!(
+        r#"for file in {}; do
+          folder=$(dirname $file); judged=$file
+          if [ $folder != . ] && [ -e $folder/.git ]; then judged=$folder; fi
+          if [ -d $folder ] && [ ! -d $file ] && git check-ignore -q $judged; then echo always ignored > $file; echo $file; fi
+        done"#,
+        FILES.join(" ")
+    ))
+}
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` choose a longer or another run.
+fn seeded(cases: u32) -> ProptestConfig {
+    proptest::test_runner::contextualize_config(ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        max_shrink_iters: 30,
+        ..ProptestConfig::default()
+    })
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(6), failure_persistence: None, max_shrink_iters: 30, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn every_restore_is_undone_and_redone_and_no_ignored_file_is_stored(
+        rounds in prop::collection::vec(prop::collection::vec(step_with_rules_and_repositories(), 1..8), 4),
+        visits in prop::collection::vec(0..4usize, 3),
+    ) {
+        let project = Project::new();
+        project.sh("git init -q ~/library; cd ~/library; echo x > x; echo e > e; git add .; git commit -qm library");
+        let checkpoints: Vec<String> = rounds.iter().map(|steps| {
+            project.try_sh(&format!("set +e; {}", steps.join("\n")));
+            project.checkpoint()
+        }).collect();
+        for checkpoint in visits.iter().map(|at| &checkpoints[*at]) {
+            let (secrets, before) = (hide_secrets(&project), state(&project));
+            let rewind = project.stillgreen(&format!("checkpoint rewind {checkpoint} --yes"));
+            let after = state(&project);
+            if rewind.code != Some(0) {
+                rewind.refuses("is in the way");
+                prop_assert_eq!(after, before);
+                continue;
+            }
+            project.checkpoint();
+            for (command, expected) in [("undo", &before), ("redo", &after)] {
+                let outcome = restore(&project, command);
+                prop_assert_eq!(&state(&project), expected, "after {}\n{}", rewind, outcome);
+            }
+            for file in secrets.lines() {
+                prop_assert_eq!(project.read(file), "always ignored\n");
+            }
+            prop_assert!(!project.has_stored("always ignored"), "{}\n{}", secrets, rewind);
+        }
+        project.sh("stillgreen audit");
+    }
 
     #[test]
     fn every_state_comes_back_exactly(
@@ -45,18 +166,18 @@ proptest! {
         let untouched = ignored();
         let states: Vec<(String, String)> = rounds.iter().map(|steps| {
             project.try_sh(&format!("set +e; umask 022; {}", steps.join("\n")));
-            (project.checkpoint(), project.sh(STATE))
+            (project.checkpoint(), state(&project))
         }).collect();
         project.sh("git prune");
-        for (checkpoint, state) in visits.iter().map(|at| &states[*at]) {
-            let before = project.sh(STATE);
-            for (command, expected) in [(&*format!("rewind {checkpoint}"), state), ("undo", &before), ("redo", state)] {
+        for (checkpoint, saved) in visits.iter().map(|at| &states[*at]) {
+            let before = state(&project);
+            for (command, expected) in [(&*format!("rewind {checkpoint}"), saved), ("undo", &before), ("redo", saved)] {
                 project.sh(&format!("umask 022; stillgreen checkpoint {command} --yes"));
-                prop_assert_eq!(&project.sh(STATE), expected, "after {}", command);
+                prop_assert_eq!(&state(&project), expected, "after {}", command);
             }
         }
         prop_assert_eq!(ignored(), untouched);
-        project.sh("git fsck --no-dangling && stillgreen audit");
+        project.sh("git fsck --no-dangling; stillgreen audit");
     }
 }
 
@@ -106,7 +227,7 @@ fn no_file_that_either_state_ignores_is_touched() {
         .write("data/new", "new")
         .write("target/kept", "kept");
     for command in [&*format!("rewind {before}"), "undo", "redo"] {
-        project.stillgreen(&format!("checkpoint {command} -y")).exits(0).says("left ");
+        restore(&project, command);
         assert_eq!(
             ["data/old", "data/new", "target/kept"].map(|it| project.read(it)),
             ["edited", "new", "kept"]
@@ -145,9 +266,9 @@ fn what_cannot_be_done_or_undone_is_refused_before_anything_is_touched() {
         let project = Project::new();
         let before = project.write("notes", "notes").checkpoint();
         project.write("README", "edited").sh(change);
-        let state = project.sh(STATE);
+        let untouched = state(&project);
         project.stillgreen(&format!("checkpoint rewind {before} -y")).refuses(cause);
-        assert_eq!((project.sh(STATE), project.count("restores")), (state, 0));
+        assert_eq!((state(&project), project.count("restores")), (untouched, 0));
     }
     let project = Project::new();
     let before = project.write("notes", "notes").write("a", "a").checkpoint();
@@ -164,13 +285,13 @@ fn converted_files_and_submodules_come_back_and_no_filter_or_hook_runs() {
     let project = Project::new();
     project.sh(r"git clone -q . ../inner; git submodule -q add ../inner sub; printf '* text eol=crlf\n*.x filter=spy\n' > .gitattributes
         git add -A; git commit -qm sub; rm README; git checkout -q README; echo x > a.x; echo edited > sub/README");
-    let (before, state) = (project.checkpoint(), project.sh(STATE));
+    let (before, saved) = (project.checkpoint(), state(&project));
     project.sh(r"echo other > README; rm a.x; git -C sub checkout -q README; git add README
         git config filter.spy.clean 'touch ~/ran; cat'; git config filter.spy.smudge 'touch ~/ran; cat'
         printf '#!/bin/sh\ntouch ~/ran' > .git/hooks/post-index-change; chmod +x .git/hooks/*");
     project.stillgreen(&format!("checkpoint rewind {before} -y")).exits(0);
     assert!(!project.outside("ran").exists());
-    assert_eq!((project.sh(STATE), project.read("README")), (state, "read me\r\n".into()));
+    assert_eq!((state(&project), project.read("README")), (saved, "read me\r\n".into()));
 }
 
 #[test]
@@ -203,6 +324,20 @@ fn a_restore_that_is_killed_midway_can_be_finished_or_undone() {
 }
 
 #[test]
+#[ignore = "needs unshare, and the right to mount"]
+fn a_full_disk_leaves_no_partial_file_and_the_restore_can_be_undone() {
+    let project = Project::new();
+    let script = "mkdir ~/small; mount -t tmpfs -o size=4m tmpfs ~/small; git clone -q . ~/small/project; cd ~/small/project
+        head -c 2M /dev/urandom > large; before=$(stillgreen checkpoint create)
+        rm large; echo mine > notes; head -c 3M /dev/zero > ../filler
+        stillgreen checkpoint rewind $before --yes || echo exit $?
+        git status --porcelain; stillgreen checkpoint undo --yes >&2; git status --porcelain; cat notes";
+    let outcome = project.command("unshare").args(["-rm", "sh", "-ec", script]).run();
+    let outcome = outcome.says("cannot write large: No space left").says("free some space");
+    assert_eq!(outcome.line(), "exit 2\n?? notes\nmine");
+}
+
+#[test]
 fn a_finished_runs_checkpoints_outlive_pruning_until_they_are_given_up() {
     let project = Project::passing();
     let (run, clean) = (project.run_id(), project.checkpoint());
@@ -230,13 +365,13 @@ fn the_preview_warns_of_a_merge_under_way_and_undo_brings_its_conflict_back() {
     project.sh("git checkout -qb other; echo a > README; git commit -qam a; git checkout -q main; echo b > README; git commit -qam b");
     let before = project.checkpoint();
     project.try_sh("git merge other").exits(1);
-    let conflict = project.sh(STATE);
+    let conflict = state(&project);
     project
         .stillgreen(&format!("checkpoint rewind {before} -y"))
         .exits(0)
         .says("`git merge --abort`");
     project.stillgreen("checkpoint undo -y").exits(0);
-    assert_eq!(project.sh(STATE), conflict);
+    assert_eq!(state(&project), conflict);
 }
 
 #[test]

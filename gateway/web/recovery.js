@@ -35,13 +35,14 @@ export async function confirmed(action, propose) {
 
 /** @param {string} route @param {object} request @returns {Promise<Proposal>} */
 async function restore(route, request) {
-  /** @type {Restoration} */
+  /** @type {Restoration & { not_restored: string[] }} */
   const plan = await data(route, request);
   const effect = `${counted(plan.files.length, "file")} and ${counted(plan.index_changes, "staged path")} will change.`;
   return {
     preview: [
       el("p", "", `${effect} The present is kept as a checkpoint, so this can be undone.`),
       changeList([...plan.files, ...plan.left_alone.map((path) => ({ path, difference: "left alone" }))], 200),
+      ...plan.not_restored.slice(0, LISTED).map((it) => el("p", "problem", ...prose(`Cannot restore ${it}`))),
       ...plan.cautions.map((it) => el("p", "problem", ...prose(it))),
     ],
     act: () => data(route, { ...request, expected_checkpoint_id: plan.current_checkpoint_id }),

@@ -51,6 +51,12 @@ impl Ledger {
             .ok_or_else(|| no_checkpoint("this repository", id))
     }
 
+    /// A checkpoint of any Run.
+    pub(crate) fn any_checkpoint(&self, id: &Id) -> Result<CheckpointRow> {
+        self.first("SELECT * FROM checkpoints WHERE id = ?", values![id])?
+            .ok_or_else(|| no_checkpoint("the ledger", id))
+    }
+
     pub(crate) fn latest_checkpoint(&self, run: &Id) -> Result<Option<CheckpointRow>> {
         self.first(
             "SELECT * FROM checkpoints WHERE run_id = ? ORDER BY rowid DESC LIMIT 1",
@@ -99,6 +105,28 @@ impl Workbench<'_> {
         })
     }
 
+    /// One side of a restore. Nothing that a restore can bring about may stand in its way.
+    pub(crate) fn checkpoint_for_restore(
+        &mut self,
+        depth: Depth,
+    ) -> Result<(CheckpointRow, Snapshot)> {
+        if self.has_lost_base()? {
+            self.follow_base()?;
+        }
+        self.settle(|bench| {
+            bench.observe(depth)?;
+            let (survey, run) = (bench.last_survey(), &bench.run);
+            let capture = Capture::of_any_size(run.root(), survey, &run.base_commit)?;
+            let snapshot = Snapshot { parts: survey.parts(), capture };
+            Ok((bench.ledger.write(|| bench.store(&snapshot))?, snapshot))
+        })
+    }
+
+    fn has_lost_base(&self) -> Result<bool> {
+        let base = &self.run.base_commit;
+        Ok(!base.is_unborn() && self.repository.resolve(base, "commit")?.is_none())
+    }
+
     pub(crate) fn checkpoint_last_survey(&self) -> Result<CheckpointRow> {
         if let Some(latest) = self.latest_with(&self.last_survey().parts())? {
             return Ok(latest);
@@ -114,9 +142,7 @@ impl Workbench<'_> {
         let snapshot = match self.last_snapshot.take() {
             Some(last) if last.parts == parts && last.capture.contents.base() == base => last,
             _ => match Capture::new(self.run.root(), survey, base) {
-                Err(_)
-                    if !base.is_unborn() && self.repository.resolve(base, "commit")?.is_none() =>
-                {
+                Err(_) if self.has_lost_base()? => {
                     return Err(Kind::Precondition
                         .because(format!("git has dropped the Run's base commit {base:.12}"))
                         .hint("run `stillgreen verify`, which moves the base"));

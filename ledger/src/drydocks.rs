@@ -4,7 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 use stillgreen_protocol::{CommitId, Id, printable};
-use stillgreen_worktree::{Capture, Depth, Observer, Repository, Restore, root_fingerprint};
+use stillgreen_worktree::{
+    Capture, Depth, IfBlocked, Observer, Repository, Restore, root_fingerprint,
+};
 use utoipa::ToSchema;
 
 use crate::{CheckpointRow, Kind, Ledger, NewRun, Result, Run, RunState, new_id};
@@ -14,6 +16,8 @@ pub struct Fork {
     pub run: Run,
     /// Submodules, nested repositories and files that were not stored, which the new worktree lacks.
     pub left_out: Vec<String>,
+    /// What else of the checkpoint could not be brought back, and why.
+    pub not_restored: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -47,14 +51,14 @@ impl Ledger {
         let origin = self.run(&checkpoint.run_id)?;
         let (source, mut contents) = (self.repository_of(&origin)?, self.contents(checkpoint)?);
         let left_out = contents.drop_untransferable().iter().map(ToString::to_string).collect();
-        // If git has dropped the commit that HEAD was at, the base serves as well.
-        let head = source
-            .resolve(&checkpoint.head_commit, "commit")?
-            .or(source.resolve(&checkpoint.base_commit, "commit")?);
+        // If git has dropped the commit that HEAD was at, the base serves as well. With both
+        // gone, what is stored is laid over the present commit.
+        let mut commits = [&*checkpoint.head_commit, &*checkpoint.base_commit, "HEAD"].into_iter();
+        let head = commits.find_map(|it| source.resolve(it, "commit").transpose()).transpose()?;
         let head = head.ok_or_else(|| {
             Kind::Precondition
                 .because(format!("git has no commit for {} to start from", checkpoint.id))
-                .hint("fetch it, or rewind instead")
+                .hint("commit first, or rewind instead")
         })?;
         let base = source.is_ancestor(&checkpoint.base_commit, &head)?
             && !checkpoint.base_commit.is_unborn();
@@ -63,12 +67,16 @@ impl Ledger {
             mission: Some(origin.mission_id),
             ..NewRun::default()
         };
+        let mut not_restored = Vec::new();
         let run = self.in_new_drydock(&source, folder, &head, new, |root| {
             let mut observer = Observer::new(root, root_fingerprint(root)?, None);
-            let checkout = Capture::new(root, observer.observe(Depth::Fresh)?, &head)?;
-            Ok(Restore::plan(root, &checkout.contents, &contents, self)?.apply()?)
+            let survey = observer.observe(Depth::Fresh)?;
+            let checkout = Capture::new(root, survey, &head)?.contents;
+            let plan = Restore::plan(root, survey, &checkout, &contents, self, IfBlocked::Refuse)?;
+            not_restored = plan.omissions();
+            Ok(plan.apply()?)
         })?;
-        Ok(Fork { run, left_out })
+        Ok(Fork { run, left_out, not_restored })
     }
 
     fn in_new_drydock(

@@ -92,6 +92,10 @@ impl From<std::io::Error> for Error {
     }
 }
 
+fn is_full(error: &std::io::Error) -> bool {
+    matches!(error.kind(), std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded)
+}
+
 impl From<worktree::Error> for Error {
     fn from(error: worktree::Error) -> Self {
         use worktree::Error::*;
@@ -110,15 +114,24 @@ impl From<worktree::Error> for Error {
                 "see whether the forge is up, and the token may use the repository",
             ),
             Unreadable { .. } => (Kind::Precondition, "make it readable, or add it to .gitignore"),
-            Unwritable { .. } => {
-                (Kind::Precondition, "make it writable, then run the command again")
+            Unwritable { source, .. } | Io(source) if is_full(source) => {
+                (Kind::Unavailable, "free some space")
             }
+            Unwritable { .. } => (Kind::Precondition, "make it writable"),
             Unstable(_) => (Kind::Unsettled, "stop whatever writes to it, or add it to .gitignore"),
             TooManyChanges(_) => (
                 Kind::TooLarge,
                 "add generated files to .gitignore, or commit and run `stillgreen run start --base HEAD`",
             ),
             ContentGone(_) => (Kind::Precondition, "it was pruned, or git has dropped the commit"),
+            BaseGone(..) => {
+                (Kind::NotFound, "check the path, or fetch that commit from a clone that has it")
+            }
+            NotInCheckpoint(_) => (
+                Kind::NotFound,
+                "name a file by its path from the top of the worktree; ignored files are never stored",
+            ),
+            Withheld(_) => (Kind::Precondition, "look for it in the worktree, or in your backups"),
             NeverStored(_) => (
                 Kind::Precondition,
                 "choose another checkpoint, or add the file to .gitignore to have it left alone",

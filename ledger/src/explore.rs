@@ -1,7 +1,7 @@
 //! What a checkpoint changed: the whole patch, or one file.
 
 use stillgreen_protocol::Id;
-use stillgreen_worktree::{FileView, RepoPath};
+use stillgreen_worktree::{FileView, RepoPath, StoredFile};
 
 use crate::{Kind, Ledger, Result, Run, no_receipt};
 
@@ -32,6 +32,14 @@ impl Ledger {
         view.ok_or_else(|| {
             Kind::NotFound.because(format!("that path is not among the changed files of {id}"))
         })
+    }
+
+    /// Any file of any checkpoint, also when its commits or its whole repository are gone.
+    pub fn stored_file(&self, checkpoint: &Id, path: &RepoPath) -> Result<StoredFile> {
+        let checkpoint = self.any_checkpoint(checkpoint)?;
+        let repository = self.repository_of(&self.run(&checkpoint.run_id)?).ok();
+        let root = repository.as_ref().map(|it| it.root.as_path());
+        Ok(self.contents(&checkpoint)?.file(root, self, path)?)
     }
 
     fn final_checkpoint_id(&self, run: &Run) -> Result<Id> {

@@ -4,7 +4,7 @@ use std::fs::File;
 
 use serde::Serialize;
 use stillgreen_protocol::Id;
-use stillgreen_worktree::{Depth, Repository, Restore};
+use stillgreen_worktree::{Depth, IfBlocked, Repository, Restore};
 use utoipa::ToSchema;
 
 use crate::{
@@ -31,6 +31,8 @@ pub struct Restoration {
     pub index_changes: usize,
     /// What differs but is left alone: files that either state ignores, and newer nested repositories.
     pub left_alone: Vec<String>,
+    /// What of the checkpoint cannot be brought back, and why. Empty when all of it can.
+    pub not_restored: Vec<String>,
     /// What the user should know before confirming.
     pub cautions: Vec<String>,
 }
@@ -54,7 +56,7 @@ impl Ledger {
             Ok((preview, present))
         })?;
         confirm(&preview)?;
-        let present = self.write(|| match bench()?.checkpoint(Depth::Fresh)? {
+        let present = self.write(|| match bench()?.checkpoint_for_restore(Depth::Fresh)?.0 {
             present if present.has_the_state_of(&previewed) => Ok(present),
             _ => Err(moved_on("the state that was previewed")),
         })?;
@@ -94,20 +96,27 @@ impl Workbench<'_> {
         let lock = File::open(self.run.root())?;
         lock.try_lock().map_err(|_| stillgreen_worktree::Error::Busy)?;
 
-        let (ledger, present) = (self.ledger, self.checkpoint(Depth::Fresh)?);
+        let (ledger, (present, mut snapshot)) =
+            (self.ledger, self.checkpoint_for_restore(Depth::Fresh)?);
         if let Some(expected) = expected.filter(|it| **it != present.id) {
             return Err(moved_on(expected));
         }
         let (kind, target) = self.resolve(destination)?;
         let target = ledger.checkpoint_in(&self.run.workspace_id, &target)?;
         let contents = ledger.contents(&target)?;
-        let plan = Restore::plan(self.run.root(), &ledger.contents(&present)?, &contents, ledger)?;
-        let restoration = Restoration {
+        // Undo and redo are the only way to what lies beyond, so one file must not bar it.
+        let if_blocked =
+            if kind == RestoreKind::Rewind { IfBlocked::Refuse } else { IfBlocked::Skip };
+        let (root, survey) = (self.run.root(), self.last_survey());
+        let plan =
+            Restore::plan(root, survey, &snapshot.capture.contents, &contents, ledger, if_blocked)?;
+        let mut restoration = Restoration {
             applied: false,
-            files: plan.changes.iter().map(ChangedSince::from).collect(),
+            files: plan.changes().map(|it| ChangedSince::from(&it)).collect(),
             index_changes: plan.index_changes(),
             cautions: plan.cautions(),
-            left_alone: plan.left.iter().map(ToString::to_string).collect(),
+            left_alone: plan.left().map(ToString::to_string).collect(),
+            not_restored: plan.omissions(),
             current_checkpoint_id: present.id,
             target_checkpoint_id: target.id,
         };
@@ -116,7 +125,11 @@ impl Workbench<'_> {
         }
 
         let id = new_id("restore");
+        let has_notes = plan.prepare_undo(&mut snapshot.capture.contents);
         self.run = ledger.write(|| {
+            if has_notes {
+                restoration.current_checkpoint_id = self.store(&snapshot)?.id;
+            }
             insert!(
                 ledger,
                 "restores",
@@ -128,20 +141,22 @@ impl Workbench<'_> {
             )?;
             ledger.mutate(&self.run.id)
         })?;
-        plan.apply().map_err(|error| {
-            Kind::Precondition
-                .because(format!("the restore stopped midway: {error}"))
-                .hint("nothing is lost: `stillgreen checkpoint redo` finishes it, and `stillgreen checkpoint undo` goes back")
-        })?;
-        let after = self.checkpoint(Depth::Cached)?;
+        drop(snapshot);
+        self.carry_out(&id, plan).map_err(stopped_midway)?;
+        Ok(Restoration { applied: true, ..restoration })
+    }
+
+    fn carry_out(&mut self, id: &Id, plan: Restore) -> Result<()> {
+        plan.apply()?;
+        let (after, snapshot) = self.checkpoint_for_restore(Depth::Cached)?;
+        snapshot.capture.contents.trim_revealed(&self.repository)?;
         insert!(
-            ledger,
+            self.ledger,
             "restore_endings",
-            restore_id = &id,
+            restore_id = id,
             run_id = &self.run.id,
             checkpoint_id = &after.id
-        )?;
-        Ok(Restoration { applied: true, ..restoration })
+        )
     }
 
     fn resolve(&self, destination: &Destination) -> Result<(RestoreKind, Id)> {
@@ -159,6 +174,16 @@ impl Workbench<'_> {
         };
         Ok((kind, target.ok_or_else(nothing)?.clone()))
     }
+}
+
+fn stopped_midway(cause: Error) -> Error {
+    let first = cause.hint.map(|hint| format!("{hint}; then ")).unwrap_or_default();
+    Kind::Precondition.because(format!("the restore stopped midway: {}", cause.message)).hint(
+        format!(
+            "nothing is lost: {first}`stillgreen checkpoint redo` finishes it, \
+         and `stillgreen checkpoint undo` goes back"
+        ),
+    )
 }
 
 fn moved_on(expected: &str) -> Error {

@@ -1,8 +1,8 @@
 use std::{io, path::PathBuf};
 
-use stillgreen_protocol::MAX_CHANGED_FILES;
+use stillgreen_protocol::{CommitId, MAX_CHANGED_FILES};
 
-use crate::RepoPath;
+use crate::{Gap, RepoPath};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,6 +30,12 @@ pub enum Error {
     TooManyChanges(usize),
     #[error("the content of {0} is no longer stored")]
     ContentGone(RepoPath),
+    #[error("{0} is not among the stored files, and git no longer has their base commit {1:.12}")]
+    BaseGone(RepoPath, CommitId),
+    #[error("the checkpoint has no file {0}")]
+    NotInCheckpoint(RepoPath),
+    #[error("{}", .0.cause())]
+    Withheld(Gap),
     #[error(
         "the content of {0} is not in the checkpoint: it is a credential, too large, or made by a filter"
     )]
@@ -49,5 +55,9 @@ pub enum Error {
 impl Error {
     pub(crate) fn reading<E: Into<io::Error>>(path: &RepoPath) -> impl Fn(E) -> Self {
         |source| Self::Unreadable { path: path.clone(), source: source.into() }
+    }
+
+    pub(crate) fn writing(path: &RepoPath) -> impl Fn(io::Error) -> Self {
+        |source| Self::Unwritable { path: path.clone(), source }
     }
 }

@@ -1,4 +1,6 @@
-use std::collections::HashMap;
+mod show;
+
+use std::{collections::HashMap, path::PathBuf};
 
 use stillgreen_ledger::{
     Destination, Kind, PolicySource, Restoration, Result, Timeline, workspace_id,
@@ -20,6 +22,12 @@ pub(super) enum Command {
     List(Which),
     /// Checkpoint the worktree and the index, and print the checkpoint's id
     Create,
+    /// Print one file of a checkpoint: its very bytes, or safe text on a terminal
+    Show {
+        checkpoint: Id,
+        /// From the top of the worktree, or from here if it starts with ./ or ../
+        path: PathBuf,
+    },
     /// Go back to the state before the last restore or change
     Undo(Confirmation),
     /// Reverse the last undo, or finish a restore that was cut short
@@ -78,6 +86,7 @@ impl Command {
                 }
                 context.show(&checkpoint, |it| say!("{}", it.id))
             }
+            Self::Show { checkpoint, path } => show::run(context, checkpoint, &path),
             Self::Undo(confirmation) => restore(context, Destination::Undo, &confirmation),
             Self::Redo(confirmation) => restore(context, Destination::Redo, &confirmation),
             Self::Rewind { checkpoint, confirmation } => {
@@ -104,6 +113,7 @@ impl Command {
                 fork.left_out.iter().for_each(|path| {
                     note!("left out: {path} is a repository of its own, or was not stored")
                 });
+                describe_omissions(&fork.not_restored);
                 show_started(context, &fork.run)
             }
         }
@@ -139,17 +149,18 @@ fn restore(
         }
     };
     context.show(&restored, |it| {
+        let extent = if it.not_restored.is_empty() { "" } else { " in part" };
         say!(
-            "restored {}; the state before is kept as {}",
+            "restored {}{extent}; the state before is kept as {}",
             it.target_checkpoint_id,
             it.current_checkpoint_id
         )
     })
 }
 
-fn describe(
-    Restoration { target_checkpoint_id, files, index_changes, left_alone, cautions, .. }: &Restoration,
-) {
+fn describe(restoration: &Restoration) {
+    let Restoration { target_checkpoint_id, files, index_changes, left_alone, cautions, .. } =
+        restoration;
     note!(
         "{}",
         bold(format!(
@@ -162,7 +173,13 @@ fn describe(
     changes
         .chain(at_most(left_alone.iter().map(|it| dim(format!("left     {it}"))), "left alone"))
         .for_each(|it| note!("{it}"));
+    describe_omissions(&restoration.not_restored);
     cautions.iter().for_each(|it| note!("{} {it}", bold("note:")));
+}
+
+fn describe_omissions(omissions: &[String]) {
+    let lines = omissions.iter().map(|it| format!("{} {it}", bold("cannot restore")));
+    at_most(lines, "that cannot be restored").for_each(|it| note!("{it}"));
 }
 
 fn list(timeline: &Timeline) {

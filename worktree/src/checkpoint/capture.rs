@@ -13,6 +13,8 @@ use super::{
     conversion::Conversion,
     differing,
     keeper::{Keeper, Origin},
+    permissions::Permissions,
+    revealed::Revealed,
     staging::{Inner, Staging, read_file},
 };
 use crate::{
@@ -28,8 +30,23 @@ pub struct Capture {
 }
 
 impl Capture {
+    /// Refuses more changes than a receipt can list.
     pub fn new(root: &Path, survey: &Survey, base: &CommitId) -> Result<Self> {
+        Self::with_limit(root, survey, base, MAX_CHANGED_FILES)
+    }
+
+    /// For the two sides of a restore, which must be undoable however much it changes.
+    pub fn of_any_size(root: &Path, survey: &Survey, base: &CommitId) -> Result<Self> {
+        Self::with_limit(root, survey, base, usize::MAX)
+    }
+
+    fn with_limit(root: &Path, survey: &Survey, base: &CommitId, limit: usize) -> Result<Self> {
         let mut stagings = stage_all(root, survey)?;
+        let revealed = Revealed::load(&stagings[0].1.repository)?.withhold(&mut stagings);
+        let manifest = stagings.iter().flat_map(|(prefix, staging)| {
+            staging.files.iter().map(|(path, it)| (prefix.join(path.as_bytes()), it.entry.mode))
+        });
+        let permissions = Permissions::read(root, manifest);
         let (_, top) = stagings.remove(0);
         let parts = survey.parts();
         if (&top.head, index_digest(&top.index)) != (&parts.head_commit, parts.index_sha256) {
@@ -38,11 +55,14 @@ impl Capture {
         let other_tree = (*base != top.head).then(|| top.repository.tree(base)).transpose()?;
         let base_tree = other_tree.as_ref().unwrap_or(&top.head_tree);
         let changes = changes(&top, base_tree);
-        if changes.len() > MAX_CHANGED_FILES {
+        if changes.len() > limit {
             return Err(Error::TooManyChanges(changes.len()));
         }
 
-        let mut keeper = Keeper::default();
+        let first_revealed = revealed
+            .first()
+            .map(|gap| Obstacle { kind: ObstacleKind::Withheld, path: gap.path.clone() });
+        let mut keeper = Keeper { gaps: revealed, ..Keeper::default() };
         let mut layers = vec![keeper.layer(&top, RepoPath::default(), base, base_tree)?];
         for (prefix, staging) in stagings {
             layers.push(keeper.layer(&staging, prefix, &staging.head, &staging.head_tree)?);
@@ -60,7 +80,9 @@ impl Capture {
             tree,
             changes,
             gaps: keeper.gaps.into_iter().collect(),
-            obstacle: top.obstacles.first().cloned().or(withheld),
+            obstacle: top.obstacles.first().cloned().or(withheld).or(first_revealed),
+            permissions,
+            undo_notes: Default::default(),
         };
         Ok(Self { contents, repository: top.repository, origins: keeper.origins })
     }

@@ -45,7 +45,7 @@ impl Contents {
         if self.changes.binary_search_by(|it| it.path.cmp(path)).is_err() {
             return Ok(None);
         }
-        let (layer, mut retriever) = (&self.layers[0], Retriever::new(repository, objects));
+        let (layer, mut retriever) = (&self.layers[0], Retriever::new(Some(repository), objects));
         let (old, kept) = (repository.entry(self.base(), path)?, layer.file(path));
         let new = kept.map_or(old, |kept| kept.map(|it| it.entry));
         let mode = |entry: Option<Entry>| entry.map(|it| it.mode.octal());
@@ -66,7 +66,10 @@ impl Contents {
         if new.is_none() && repository.ignored([path].into_iter()).is_ok_and(|it| !it.is_empty()) {
             return withheld("it is ignored");
         }
-        let old_size = old.map(|it| retriever.blobs.size(it.oid)).transpose()?.flatten();
+        if new.is_none() && self.revealed().any(|it| it == path) {
+            return withheld("it was ignored until a restore");
+        }
+        let old_size = old.map(|it| retriever.blob_size(it.oid)).transpose()?.flatten();
         if old_size.max(kept.and_then(|it| Some(it.as_ref()?.size))) > Some(LARGEST_SHOWN) {
             return withheld("it is larger than 4 MiB");
         }
@@ -77,7 +80,7 @@ impl Contents {
             content => content?,
         };
         let before = old
-            .map(|it| retriever.blobs.read(it.oid)?.ok_or_else(|| Error::ContentGone(path.clone())))
+            .map(|it| retriever.blob(it.oid)?.ok_or_else(|| Error::ContentGone(path.clone())))
             .transpose()?;
         let sides = [&before, &content].map(|it| it.as_deref().unwrap_or_default());
         if sides.iter().any(|it| is_credential(path.as_bytes(), it)) {

@@ -19,6 +19,16 @@ pub enum GapKind {
     Credential,
     TooLarge,
     Conflict,
+    /// It was ignored until a restore changed the rules. It may be a whole folder.
+    Revealed,
+    /// It was ignored until a restore put its path in the index.
+    RevealedByIndex,
+}
+
+impl GapKind {
+    pub(super) fn is_revealed(self) -> bool {
+        matches!(self, Self::Revealed | Self::RevealedByIndex)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,20 +46,32 @@ pub enum ObstacleKind {
     Withheld,
 }
 
+impl Gap {
+    /// What is wrong, without the advice.
+    pub(crate) fn cause(&self) -> String {
+        let what = match self.kind {
+            GapKind::Conflict => return format!("{} is in conflict", self.path),
+            GapKind::Credential => "is a credential",
+            GapKind::TooLarge => &format!("is over {} MiB", MAX_FILE_BYTES >> 20),
+            GapKind::Revealed => "was ignored until a restore",
+            GapKind::RevealedByIndex => "was ignored until a restore put it in the index",
+        };
+        format!("{} {what}, so it is not stored", self.path)
+    }
+}
+
 impl std::fmt::Display for Gap {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let path = &self.path;
-        match self.kind {
-            GapKind::Credential => {
-                write!(f, "{path} is a credential, so it is not stored: add it to .gitignore")
+        let advice = match self.kind {
+            GapKind::Credential => "add it to .gitignore",
+            GapKind::TooLarge => "commit it or add it to .gitignore",
+            GapKind::Conflict => "resolve it, then `git add` it",
+            GapKind::Revealed => "add it to .gitignore, or `git add` it",
+            GapKind::RevealedByIndex => {
+                "`git rm -f --cached` it and add it to .gitignore, or `git add -f` it"
             }
-            GapKind::TooLarge => write!(
-                f,
-                "{path} is over {} MiB, so it is not stored: commit it or add it to .gitignore",
-                MAX_FILE_BYTES >> 20
-            ),
-            GapKind::Conflict => write!(f, "{path} is in conflict: resolve it, then `git add` it"),
-        }
+        };
+        write!(f, "{}: {advice}", self.cause())
     }
 }
 

@@ -7,19 +7,25 @@ mod explore;
 mod gaps;
 mod keeper;
 mod patch;
+mod permissions;
 mod restore;
 mod retrieval;
+mod revealed;
+mod show;
 mod staging;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use capture::Capture;
 pub use compare::{Difference, FileChange};
 use conversion::Conversion;
 pub use explore::FileView;
 pub use gaps::{Gap, GapKind, MAX_FILE_BYTES, Obstacle, ObstacleKind};
-pub use restore::Restore;
+use permissions::Permissions;
+use restore::UndoNotes;
+pub use restore::{IfBlocked, Restore};
 use serde::{Deserialize, Serialize};
+pub use show::StoredFile;
 use stillgreen_protocol::{CommitId, Digest};
 
 use crate::{
@@ -48,6 +54,10 @@ pub struct Contents {
     pub gaps: Vec<Gap>,
     /// Why no git tree says what was tested.
     pub obstacle: Option<Obstacle>,
+    #[serde(default)]
+    permissions: Permissions,
+    #[serde(default, skip_serializing_if = "UndoNotes::is_empty")]
+    undo_notes: UndoNotes,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -64,7 +74,7 @@ struct Kept {
     sha256: Digest,
     size: u64,
     source: Source,
-    /// Only its owner could read it. No revision covers this, but a restore must not reveal the file.
+    /// Only its owner could read it. This is all that earlier releases kept of permissions.
     private: bool,
 }
 
@@ -120,7 +130,7 @@ impl Contents {
     /// Leaves out what a new worktree cannot be given: the repositories inside this one, and the
     /// files that were withheld. Returns their paths.
     pub fn drop_untransferable(&mut self) -> Vec<RepoPath> {
-        let withheld: Vec<RepoPath> = self
+        let withheld: BTreeSet<RepoPath> = self
             .gaps
             .iter()
             .filter(|it| it.kind != GapKind::Conflict)

@@ -4,11 +4,27 @@ use std::{fs, sync::Arc};
 
 use stillgreen_protocol::Digest;
 
-use super::{Kept, Layer, ObjectStore, Source, conversion};
+use super::{Contents, Kept, Layer, ObjectStore, Source, conversion};
 use crate::{
-    Error, RepoPath, Repository, Result,
-    git::{Blobs, Entry, Mode, Tree},
+    Error, ObjectId, RepoPath, Repository, Result,
+    git::{Blobs, Entry, Mode, ObjectFormat, Tree},
 };
+
+impl Contents {
+    /// The innermost repository around a path, and the path within it.
+    pub(super) fn locate(&self, path: &RepoPath) -> (&Layer, RepoPath) {
+        let inner = |parent: RepoPath| {
+            let layer = self.layer(&parent)?;
+            Some((layer, path.below(&layer.prefix)?))
+        };
+        path.parents().find_map(inner).unwrap_or_else(|| (&self.layers[0], path.clone()))
+    }
+
+    pub(super) fn layer(&self, prefix: &RepoPath) -> Option<&Layer> {
+        let at = self.layers.binary_search_by(|layer| layer.prefix.cmp(prefix)).ok()?;
+        Some(&self.layers[at])
+    }
+}
 
 impl Layer {
     /// Every file, by the id of its raw bytes.
@@ -23,50 +39,74 @@ impl Layer {
         }
         Ok(tree)
     }
+
+    /// Whether git can still say what the files are that did not differ from the base commit.
+    pub(super) fn has_base_in(&self, repository: &Repository) -> Result<bool> {
+        Ok(self.base.is_unborn() || repository.resolve(&self.base, "commit")?.is_some())
+    }
 }
 
 pub(super) struct Retriever<'a> {
-    repository: &'a Repository,
+    /// `None` when the repository is gone, which leaves what the ledger has.
+    git: Option<(&'a Repository, Blobs<'a>)>,
     objects: &'a dyn ObjectStore,
-    pub blobs: Blobs<'a>,
 }
 
 impl<'a> Retriever<'a> {
-    pub(super) fn new(repository: &'a Repository, objects: &'a dyn ObjectStore) -> Self {
-        Self { repository, objects, blobs: Blobs::new(repository) }
+    pub(super) fn new(repository: Option<&'a Repository>, objects: &'a dyn ObjectStore) -> Self {
+        Self { git: repository.map(|it| (it, Blobs::new(it))), objects }
     }
 
     /// The bytes of one of the layer's files, checked against `entry`.
     pub(super) fn file(&mut self, layer: &Layer, path: &RepoPath, entry: Entry) -> Result<Vec<u8>> {
         let full_path = layer.prefix.join(path.as_bytes());
         let content = match layer.file(path).copied().flatten() {
-            None | Some(Kept { source: Source::Git, .. }) => self.blobs.read(entry.oid)?,
+            None | Some(Kept { source: Source::Git, .. }) => self.blob(entry.oid)?,
             Some(Kept { source: Source::Stored, sha256, .. }) => self.objects.get(sha256)?,
             Some(Kept { source: Source::GitWithCrlf(oid), .. }) => {
-                self.blobs.read(oid)?.map(|it| conversion::lf_to_crlf(&it))
+                self.blob(oid)?.map(|it| conversion::lf_to_crlf(&it))
             }
             Some(Kept { source: Source::Lfs, sha256, .. }) => {
-                fs::read(conversion::lfs_object(self.repository, sha256)).ok()
+                self.git.as_ref().and_then(|it| fs::read(conversion::lfs_object(it.0, sha256)).ok())
             }
             Some(Kept { source: Source::Filter | Source::Withheld(_), .. }) => {
                 return Err(Error::NeverStored(full_path));
             }
         };
-        self.checked(content, entry).ok_or(Error::ContentGone(full_path))
+        content.filter(|it| is_blob(entry.oid, it)).ok_or(Error::ContentGone(full_path))
     }
 
     /// The ledger's copy of a staged blob.
-    pub(super) fn staged(
-        &self,
-        path: &RepoPath,
-        entry: Entry,
-        stored: Option<Digest>,
-    ) -> Result<Vec<u8>> {
+    pub(super) fn staged(&self, entry: Entry, stored: Option<Digest>) -> Result<Option<Vec<u8>>> {
         let content = stored.map(|digest| self.objects.get(digest)).transpose()?.flatten();
-        self.checked(content, entry).ok_or_else(|| Error::ContentGone(path.clone()))
+        Ok(content.filter(|it| is_blob(entry.oid, it)))
     }
 
-    fn checked(&self, content: Option<Vec<u8>>, entry: Entry) -> Option<Vec<u8>> {
-        content.filter(|it| self.repository.format.blob_id(it) == entry.oid)
+    pub(super) fn blob(&mut self, oid: ObjectId) -> Result<Option<Vec<u8>>> {
+        self.git.as_mut().map_or(Ok(None), |(_, blobs)| blobs.read(oid))
     }
+
+    pub(super) fn blob_size(&mut self, oid: ObjectId) -> Result<Option<u64>> {
+        self.git.as_mut().map_or(Ok(None), |(_, blobs)| blobs.size(oid))
+    }
+
+    /// Whether some commit has this blob. Git may collect any other without notice.
+    pub(super) fn is_committed(&mut self, oid: ObjectId) -> Result<bool> {
+        let (Some(_), Some((repository, _))) = (self.blob_size(oid)?, &self.git) else {
+            return Ok(false);
+        };
+        let search = ["log", "--all", "--reflog", "-1", "--format=%H", "--root", "--no-patch"];
+        let plainly = ["--no-renames", "--no-show-signature"];
+        let log = repository.git(&[&search[..], &plainly].concat());
+        Ok(!log.argument(format!("--find-object={oid}")).output()?.is_empty())
+    }
+}
+
+/// Nested repositories need not hash as the outer one does, so the id itself tells how.
+pub(super) fn is_blob(oid: ObjectId, content: &[u8]) -> bool {
+    let format = match oid {
+        ObjectId::Sha1(_) => ObjectFormat::Sha1,
+        ObjectId::Sha256(_) => ObjectFormat::Sha256,
+    };
+    format.blob_id(content) == oid
 }

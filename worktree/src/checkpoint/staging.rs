@@ -1,7 +1,7 @@
 //! Works out the tree that `git add -A && git commit` would make, without doing either.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     fs,
     os::unix::ffi::OsStringExt,
     path::Path,
@@ -32,6 +32,8 @@ pub(super) struct Staging {
     /// The files whose blob is not their raw bytes.
     pub converted: HashMap<RepoPath, Converted>,
     pub obstacles: Vec<Obstacle>,
+    /// Where the repositories directly inside this one are.
+    pub inner: Vec<RepoPath>,
 }
 
 #[derive(Clone, Copy)]
@@ -66,6 +68,7 @@ impl Staging {
             tree: Tree::new(),
             converted: HashMap::new(),
             obstacles: Vec::new(),
+            inner: inner.iter().map(|it| it.path.clone()).collect(),
         };
         staging.add_files()?;
         staging.add_the_rest(inner);
@@ -74,6 +77,24 @@ impl Staging {
 
     pub(super) fn is_clean(&self) -> bool {
         self.obstacles.is_empty() && self.tree == *self.head_tree
+    }
+
+    /// Whether `git add` would stage this very blob or commit at a path, and so all that is there.
+    pub(super) fn holds(&self, path: &RepoPath, oid: ObjectId) -> bool {
+        self.tree.get(path).is_some_and(|it| it.oid == oid)
+            && self.obstacles.iter().all(|it| it.path != *path)
+    }
+
+    /// Forgets what was found at these paths. In the tree they are as HEAD has them.
+    pub(super) fn leave_out(&mut self, paths: &BTreeSet<RepoPath>) {
+        for path in paths {
+            self.files.remove(path);
+            match self.head_tree.get(path) {
+                Some(committed) => self.tree.insert(path.clone(), *committed),
+                None => self.tree.remove(path),
+            };
+        }
+        self.obstacles.retain(|it| !paths.contains(&it.path));
     }
 
     /// The entries at one path: one, or the sides of a conflict.

@@ -1,21 +1,31 @@
 //! Writes and deletes files through directory handles, so that no symlink is ever followed.
 
 use std::{
-    collections::BTreeSet,
+    collections::BTreeMap,
     fs,
     io::{self, Write},
-    os::{fd::OwnedFd, unix::ffi::OsStrExt},
+    os::{
+        fd::OwnedFd,
+        unix::{
+            ffi::OsStrExt,
+            fs::{MetadataExt, PermissionsExt, fchown},
+        },
+    },
     path::Path,
 };
 
 use rustix::{
-    fs::{AtFlags, CWD, Mode as Permissions, OFlags},
+    fs::{AtFlags, CWD, OFlags},
     io::Errno,
 };
 
 use crate::{
     Error, RepoPath, Repository, Result,
-    checkpoint::staging::read_unchecked,
+    checkpoint::{
+        permissions::{Access, Permissions},
+        retrieval::is_blob,
+        staging::read_unchecked,
+    },
     git::{Entry, Mode},
     linux::{directory_handle, rename_to_new_name},
 };
@@ -36,105 +46,129 @@ pub(super) fn require_inside(path: &RepoPath) -> Result<()> {
     }
 }
 
-/// Names what will still keep a new file from its place once the `doomed` files are gone.
-pub(super) fn require_room(
+/// Whether this is a folder, and no symlink leads to it.
+pub(super) fn is_folder(root: &Path, path: &RepoPath) -> bool {
+    let place = path.under(root);
+    place.is_dir() && place.canonicalize().is_ok_and(|it| it == place)
+}
+
+pub(super) fn is_repository(root: &Path, path: &RepoPath) -> bool {
+    Repository::is_at(&path.under(root)) && is_folder(root, path)
+}
+
+pub(super) fn holds(place: &Path, entry: Entry) -> bool {
+    read_unchecked(place, entry.mode).is_ok_and(|content| is_blob(entry.oid, &content))
+}
+
+/// The keys that lie inside a folder.
+pub(super) fn paths_below<'a, T>(
+    paths: &'a BTreeMap<RepoPath, T>,
+    folder: &'a RepoPath,
+) -> impl Iterator<Item = &'a RepoPath> {
+    let inside = paths.range(folder.join(b"\0")..).map(|(path, _)| path);
+    inside.take_while(|path| path.below(folder).is_some())
+}
+
+/// What will still keep a new file from its place once the doomed files are gone.
+pub(super) fn obstacle(
     root: &Path,
     path: &RepoPath,
-    doomed: &BTreeSet<RepoPath>,
-) -> Result<(), RepoPath> {
-    require_inside(path).map_err(|_| path.clone())?;
+    is_doomed: impl Fn(&RepoPath) -> bool,
+) -> Option<RepoPath> {
     let parents: Vec<RepoPath> = path.parents().collect();
     for parent in parents.into_iter().rev() {
-        match parent.under(root).symlink_metadata() {
-            Ok(found) if found.is_dir() => {}
-            Ok(_) if !doomed.contains(&parent) => return Err(parent),
-            _ => return Ok(()),
+        if !parent.under(root).symlink_metadata().ok()?.is_dir() {
+            return (!is_doomed(&parent)).then_some(parent);
         }
     }
     let mut pending = vec![path.clone()];
     while let Some(path) = pending.pop() {
         match path.under(root).symlink_metadata() {
-            Ok(found) if found.is_dir() => {
-                let entries = fs::read_dir(path.under(root)).map_err(|_| path.clone())?;
+            Ok(found) if found.is_dir() && path.split().1 != b".git" => {
+                let Ok(entries) = fs::read_dir(path.under(root)) else { return Some(path) };
                 pending.extend(entries.flatten().map(|it| path.join(it.file_name().as_bytes())));
             }
-            Ok(_) if !doomed.contains(&path) => return Err(path),
+            Ok(_) if !is_doomed(&path) => return Some(path),
             _ => {}
         }
     }
-    Ok(())
+    None
 }
 
 pub(super) struct Disk<'a> {
-    repository: &'a Repository,
-    root: OwnedFd,
+    root: &'a Path,
+    handle: OwnedFd,
+    /// For the folders that have to be made.
+    permissions: &'a Permissions,
 }
 
 impl<'a> Disk<'a> {
-    pub(super) fn of(repository: &'a Repository) -> Result<Self> {
+    pub(super) fn of(root: &'a Path, permissions: &'a Permissions) -> Result<Self> {
         Ok(Self {
-            repository,
-            root: directory_handle(CWD, &repository.root).map_err(|_| Error::Gone)?,
+            root,
+            handle: directory_handle(CWD, root).map_err(|_| Error::Gone)?,
+            permissions,
         })
     }
 
-    /// Also removes the directories that this leaves empty, except the one that the user stands in.
-    pub(super) fn delete(&self, path: &RepoPath, expected: Option<Entry>) -> Result<()> {
+    pub(super) fn delete(&self, path: &RepoPath, expected: Entry) -> Result<()> {
         self.require_unchanged(path, expected)?;
-        self.unlink(path, AtFlags::empty()).map_err(unwritable(path))?;
-        let is_current = |it: &RepoPath| {
-            std::env::current_dir().is_ok_and(|here| here == it.under(&self.repository.root))
-        };
+        self.unlink(path, AtFlags::empty()).map_err(Error::writing(path))
+    }
+
+    /// Spares the folder that the user stands in.
+    pub(super) fn remove_empty_parents(&self, path: &RepoPath) {
+        let is_current =
+            |it: &RepoPath| std::env::current_dir().is_ok_and(|here| here == it.under(self.root));
         let _ = path
             .parents()
             .take_while(|it| !it.is_top() && !is_current(it))
             .try_for_each(|it| self.unlink(&it, AtFlags::REMOVEDIR));
-        Ok(())
     }
 
+    /// With no `access`, the umask decides.
     pub(super) fn write(
         &self,
         path: &RepoPath,
         expected: Option<Entry>,
         mode: Mode,
-        is_private: bool,
+        access: Option<Access>,
         content: &[u8],
     ) -> Result<()> {
         let (parent, name) = path.split();
-        let directory = self.directory(&parent, true).map_err(unwritable(path))?;
-        let old = rustix::fs::statat(&directory, name, AtFlags::SYMLINK_NOFOLLOW).ok();
-        let old_permissions =
-            old.filter(|_| expected.is_some_and(|it| it.mode.is_regular())).map(|it| it.st_mode);
-        let old_permissions = if is_private { Some(0o600) } else { old_permissions };
-        create(&directory, mode, old_permissions, content).map_err(unwritable(path))?;
-        let placed = self.require_unchanged(path, expected).and_then(|()| {
+        let directory = self.directory(&parent, true).map_err(Error::writing(path))?;
+        let old = expected.and_then(|_| path.under(self.root).symlink_metadata().ok());
+        let place = || {
+            create(&directory, mode, access, old.map(|it| it.uid()), content)
+                .map_err(Error::writing(path))?;
             let renamed = match expected {
-                Some(_) => rustix::fs::renameat(&directory, UNFINISHED, &directory, name)
-                    .map_err(Into::into),
+                Some(expected) => {
+                    self.require_unchanged(path, expected)?;
+                    rustix::fs::renameat(&directory, UNFINISHED, &directory, name)
+                        .map_err(Into::into)
+                }
                 None => {
                     self.remove_empty_tree(path);
                     rename_to_new_name(&directory, UNFINISHED.as_bytes(), name)
                 }
             };
-            renamed.map_err(unwritable(path))
-        });
-        placed.inspect_err(|_| _ = rustix::fs::unlinkat(&directory, UNFINISHED, AtFlags::empty()))
+            renamed.map_err(Error::writing(path))
+        };
+        // On a full disk, the unfinished file holds the very space that an undo needs.
+        place().inspect_err(|_| _ = rustix::fs::unlinkat(&directory, UNFINISHED, AtFlags::empty()))
     }
 
     /// An edit made since the checkpoint of the present is stored nowhere, so it stops the restore.
-    fn require_unchanged(&self, path: &RepoPath, expected: Option<Entry>) -> Result<()> {
-        let holds = |entry: Entry| {
-            read_unchecked(&path.under(&self.repository.root), entry.mode)
-                .is_ok_and(|it| self.repository.format.blob_id(&it) == entry.oid)
-        };
-        if expected.is_none_or(holds) { Ok(()) } else { Err(Error::Unstable(path.clone())) }
+    fn require_unchanged(&self, path: &RepoPath, expected: Entry) -> Result<()> {
+        match holds(&path.under(self.root), expected) {
+            true => Ok(()),
+            false => Err(Error::Unstable(path.clone())),
+        }
     }
 
     fn remove_empty_tree(&self, path: &RepoPath) {
         if self.directory(path, false).is_ok() {
-            for entry in
-                fs::read_dir(path.under(&self.repository.root)).into_iter().flatten().flatten()
-            {
+            for entry in fs::read_dir(path.under(self.root)).into_iter().flatten().flatten() {
                 self.remove_empty_tree(&path.join(entry.file_name().as_bytes()));
             }
             let _ = self.unlink(path, AtFlags::REMOVEDIR);
@@ -147,48 +181,63 @@ impl<'a> Disk<'a> {
     }
 
     fn directory(&self, path: &RepoPath, make: bool) -> io::Result<OwnedFd> {
-        path.as_path().iter().try_fold(
-            self.root.try_clone()?,
-            |parent, name| match directory_handle(&parent, name.as_ref()) {
+        let (mut handle, mut reached) = (self.handle.try_clone()?, RepoPath::default());
+        for name in path.as_path().iter().map(Path::new) {
+            reached = reached.join(name.as_os_str().as_bytes());
+            handle = match directory_handle(&handle, name) {
                 Err(Errno::NOENT) if make => {
-                    rustix::fs::mkdirat(&parent, name, Permissions::from(0o777))?;
-                    Ok(directory_handle(&parent, name.as_ref())?)
+                    make_folder(&handle, name, self.permissions.of_folder(&reached))?
                 }
-                handle => Ok(handle?),
-            },
-        )
+                found => found?,
+            };
+        }
+        Ok(handle)
     }
 }
 
-/// With no permissions to keep, the umask decides.
+fn make_folder(parent: &OwnedFd, name: &Path, access: Option<Access>) -> io::Result<OwnedFd> {
+    rustix::fs::mkdirat(parent, name, if access.is_some() { 0o700 } else { 0o777 }.into())?;
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let folder = fs::File::from(rustix::fs::openat(parent, name, flags, 0.into())?);
+    if let Some(access) = access {
+        // The owner must be able to fill it.
+        grant(&folder, Access { mode: access.mode | 0o700, ..access })?;
+    }
+    Ok(folder.into())
+}
+
 fn create(
     directory: &OwnedFd,
     mode: Mode,
-    old_permissions: Option<u32>,
+    access: Option<Access>,
+    owner: Option<u32>,
     content: &[u8],
 ) -> io::Result<()> {
     let _ = rustix::fs::unlinkat(directory, UNFINISHED, AtFlags::empty());
-    if mode == Mode::Symlink {
-        return Ok(rustix::fs::symlinkat(content, directory, UNFINISHED)?);
-    }
-    let plain = old_permissions.unwrap_or(0o666) & 0o666;
-    let permissions = Permissions::from(if mode == Mode::Executable {
-        plain | 0o100 | (plain & 0o044) >> 2
-    } else {
-        plain
-    });
-    let file = rustix::fs::openat(
-        directory,
-        UNFINISHED,
-        OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC,
-        permissions,
-    )?;
-    if old_permissions.is_some() {
-        rustix::fs::fchmod(&file, permissions)?;
-    }
-    fs::File::from(file).write_all(content)
+    let at_first = match (mode, access) {
+        (Mode::Symlink, _) => return Ok(rustix::fs::symlinkat(content, directory, UNFINISHED)?),
+        (_, Some(_)) => 0o600,
+        (Mode::Executable, None) => 0o777,
+        (_, None) => 0o666,
+    };
+    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    let mut file =
+        fs::File::from(rustix::fs::openat(directory, UNFINISHED, flags, at_first.into())?);
+    access.map(|access| grant(&file, access)).transpose()?;
+    // Only root may give a file away. Anyone else keeps it.
+    let _ = fchown(&file, owner, None);
+    file.write_all(content)
 }
 
-fn unwritable(path: &RepoPath) -> impl Fn(io::Error) -> Error {
-    |source| Error::Unwritable { path: path.clone(), source }
+fn grant(file: &fs::File, access: Access) -> io::Result<()> {
+    const INHERIT_GROUP: u32 = 0o2000;
+    // The user may not be in that group, so the mode is fitted to the group that the file ends up in.
+    let _ = fchown(file, None, Some(access.group));
+    let found = file.metadata()?;
+    let mode = access.in_group(found.gid()).mode & 0o1777 | found.mode() & INHERIT_GROUP;
+    // A file system with fixed permissions refuses even the ones that it has.
+    if mode == found.mode() & 0o7777 {
+        return Ok(());
+    }
+    file.set_permissions(PermissionsExt::from_mode(mode))
 }

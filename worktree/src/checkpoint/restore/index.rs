@@ -10,21 +10,27 @@ use std::{
 use stillgreen_protocol::Digest;
 use tempfile::TempDir;
 
-use super::disk::require_inside;
+use super::{
+    IfBlocked,
+    disk::require_inside,
+    ignoring::{Tracked, tracked},
+    sources::Sources,
+};
 use crate::{
-    Error, RepoPath, Repository, Result,
-    checkpoint::{Contents, ObjectStore, Staged, differing, retrieval::Retriever},
-    git::{IndexEntry, IndexFlags, Mode, index_digest, nul_terminated},
+    Error, ObjectId, RepoPath, Repository, Result,
+    checkpoint::{Contents, GapKind, Staged, differing, retrieval::Retriever},
+    git::{Entry, IndexEntry, IndexFlags, Mode, index_digest, nul_terminated},
 };
 
 pub(super) struct IndexChanges {
-    /// Of the index that the plan starts from.
-    present: Digest,
-    tracked_now: BTreeSet<RepoPath>,
+    /// The index that the plan starts from.
+    present: Vec<IndexEntry>,
     target: BTreeMap<RepoPath, Vec<Staged>>,
     changed: BTreeSet<RepoPath>,
-    /// Staged content that git has dropped since.
-    lost_blobs: Vec<Vec<u8>>,
+    /// Staged content that git has dropped since, and that the ledger has.
+    dropped_blobs: Vec<Vec<u8>>,
+    /// The paths that stay as they are, since no one has what was staged there.
+    pub lost: Vec<RepoPath>,
 }
 
 pub(super) struct NewIndex {
@@ -33,68 +39,81 @@ pub(super) struct NewIndex {
 }
 
 impl IndexChanges {
+    /// Without its base commit, the target's differences from that are laid over the present index.
     pub(super) fn plan(
-        repository: &Repository,
+        sources: &Sources,
+        present: &Contents,
         contents: &Contents,
-        objects: &dyn ObjectStore,
+        has_base: bool,
+        if_blocked: IfBlocked,
     ) -> Result<Self> {
+        let repository = &sources.top;
         if repository.git_dir.join("index.lock").exists() {
             return Err(Error::Busy);
         }
-        let plain =
-            |entry| vec![Staged { entry, stage: 0, flags: IndexFlags::default(), stored: None }];
-        let mut target: BTreeMap<_, _> = repository
-            .tree(contents.base())?
-            .iter()
-            .map(|(path, it)| (path.clone(), plain(*it)))
-            .collect();
+        let entries = repository.index()?;
+        let now = by_path(&entries);
+        let plain = |(path, entry): (&RepoPath, &Entry)| {
+            let flags = IndexFlags::default();
+            (path.clone(), vec![Staged { entry: *entry, stage: 0, flags, stored: None }])
+        };
+        let mut target = match has_base {
+            true => repository.tree(contents.base())?.iter().map(plain).collect(),
+            false => now.clone(),
+        };
         target.extend(contents.index.iter().cloned());
         target.retain(|_, entries| !entries.is_empty());
 
-        let entries = repository.index()?;
-        let present: BTreeMap<_, _> =
-            entries.chunk_by(|a, b| a.path == b.path).map(|it| (it[0].path.clone(), it)).collect();
-        let same = |now: &&[IndexEntry], then: &Vec<Staged>| {
-            now.iter()
-                .map(|it| (it.entry, it.stage, it.flags))
-                .eq(then.iter().map(|it| (it.entry, it.stage, it.flags)))
+        let same = |now: &Vec<Staged>, then: &Vec<Staged>| {
+            now.iter().copied().eq(then.iter().map(|it| Staged { stored: None, ..*it }))
         };
-        let changed: BTreeSet<RepoPath> =
-            differing(&present, &target, same).into_iter().cloned().collect();
+        let mut changed: BTreeSet<RepoPath> =
+            differing(&now, &target, same).into_iter().cloned().collect();
+        let mut retriever = Retriever::new(Some(repository), sources.objects);
+        require_replaceable(present, &changed, &mut retriever)?;
 
-        let mut retriever = Retriever::new(repository, objects);
-        let mut lost_blobs = Vec::new();
+        let (mut dropped_blobs, mut lost) = (Vec::new(), Vec::new());
         for path in &changed {
             require_inside(path)?;
-            for it in target.get(path).into_iter().flatten() {
-                if it.entry.mode != Mode::Submodule
-                    && !it.flags.intent_to_add
-                    && retriever.blobs.size(it.entry.oid)?.is_none()
-                {
-                    lost_blobs.push(retriever.staged(path, it.entry, it.stored)?);
+            for it in target.get(path).into_iter().flatten().filter(|it| is_a_blob(it)) {
+                if retriever.blob_size(it.entry.oid)?.is_some() {
+                    continue;
+                }
+                match retriever.staged(it.entry, it.stored)? {
+                    Some(blob) => dropped_blobs.push(blob),
+                    None if has_base && if_blocked == IfBlocked::Refuse => {
+                        return Err(Error::ContentGone(path.clone()));
+                    }
+                    None => lost.push(path.clone()),
                 }
             }
         }
-        Ok(Self {
-            present: index_digest(&entries),
-            tracked_now: present.into_keys().collect(),
-            target,
-            changed,
-            lost_blobs,
-        })
+        lost.dedup();
+        for path in &lost {
+            changed.remove(path);
+            target.remove(path);
+            target.extend(now.get(path).map(|entries| (path.clone(), entries.clone())));
+        }
+        Ok(Self { present: entries, target, changed, dropped_blobs, lost })
     }
 
     pub(super) fn len(&self) -> usize {
         self.changed.len()
     }
 
-    /// Whether what is staged at this path will be replaced or removed.
-    pub(super) fn drops(&self, path: &RepoPath) -> bool {
-        self.changed.contains(path) && self.tracked_now.contains(path)
+    pub(super) fn tracked_now(&self) -> Tracked {
+        tracked(&self.present)
     }
 
-    pub(super) fn was_untracked(&self, path: &RepoPath) -> bool {
-        !self.target.contains_key(path)
+    pub(super) fn tracked_then(&self) -> Tracked {
+        self.target.iter().map(|(path, entries)| (path.clone(), entries[0].entry.mode)).collect()
+    }
+
+    /// What is staged at each path, before the restore and after it.
+    pub(super) fn blobs(&self) -> impl Iterator<Item = (&RepoPath, ObjectId)> {
+        let after = self.target.iter();
+        let after = after.flat_map(|(path, all)| all.iter().map(move |it| (path, it.entry.oid)));
+        self.present.iter().map(|it| (&it.path, it.entry.oid)).chain(after)
     }
 
     /// `None` if the index is right already.
@@ -102,7 +121,7 @@ impl IndexChanges {
         if self.changed.is_empty() {
             return Ok(None);
         }
-        for blob in &self.lost_blobs {
+        for blob in &self.dropped_blobs {
             repository
                 .git_over(&repository.root, &["hash-object", "-w", "--no-filters", "--stdin"])
                 .feed(blob)?;
@@ -165,8 +184,43 @@ impl IndexChanges {
         git(&["update-index", "--skip-worktree", "-z", "--stdin"], flagged(|it| it.skip_worktree))?;
         // Git distrusts the entries that are as young as the index, and must go on doing so.
         written.map(|time| fs::File::open(&new)?.set_modified(time)).transpose()?;
-        Ok(Some(NewIndex { folder, replaces: self.present }))
+        Ok(Some(NewIndex { folder, replaces: index_digest(&self.present) }))
     }
+}
+
+fn by_path(index: &[IndexEntry]) -> BTreeMap<RepoPath, Vec<Staged>> {
+    let staged = |it: &IndexEntry| Staged {
+        entry: it.entry,
+        stage: it.stage,
+        flags: it.flags,
+        stored: None,
+    };
+    let paths = index.chunk_by(|a, b| a.path == b.path);
+    paths.map(|entries| (entries[0].path.clone(), entries.iter().map(staged).collect())).collect()
+}
+
+fn is_a_blob(staged: &Staged) -> bool {
+    staged.entry.mode != Mode::Submodule && !staged.flags.intent_to_add
+}
+
+/// Refuses to unstage content that neither the ledger nor a commit has.
+fn require_replaceable(
+    present: &Contents,
+    changed: &BTreeSet<RepoPath>,
+    retriever: &mut Retriever,
+) -> Result<()> {
+    let withheld = present.gaps.iter().filter(|gap| {
+        matches!(gap.kind, GapKind::Credential | GapKind::TooLarge) && changed.contains(&gap.path)
+    });
+    for gap in withheld {
+        let Ok(at) = present.index.binary_search_by(|it| it.0.cmp(&gap.path)) else { continue };
+        for staged in present.index[at].1.iter().filter(|it| is_a_blob(it) && it.stored.is_none()) {
+            if !retriever.is_committed(staged.entry.oid)? {
+                return Err(Error::Irreplaceable(gap.path.clone()));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Only `git add` can note an intent to add, and it needs a file of the right kind.
