@@ -77,7 +77,7 @@ fn step_with_rules_and_repositories() -> impl Strategy<Value = String> {
                 10 => format!("git init -q {folder}"),
                 11 => format!("rm -rf {folder}; git clone -q ~/library {folder}"),
                 12 => format!(
-                    "rm -rf {folder} .git/modules; git submodule -q add -f ~/library {folder}"
+                    "rm -rf {folder} .git/modules/{folder}; git submodule -q add -f ~/library {folder}"
                 ),
                 13 => format!("{inside} add -A && git -C {folder} commit -qm inner"),
                 14 => [

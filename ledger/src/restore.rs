@@ -4,7 +4,7 @@ use std::fs::File;
 
 use serde::Serialize;
 use stillgreen_protocol::Id;
-use stillgreen_worktree::{Depth, IfBlocked, Repository, Restore};
+use stillgreen_worktree::{Contents, Depth, IfBlocked, Repository, Restore};
 use utoipa::ToSchema;
 
 use crate::{
@@ -141,14 +141,19 @@ impl Workbench<'_> {
             )?;
             ledger.mutate(&self.run.id)
         })?;
-        drop(snapshot);
-        self.carry_out(&id, plan).map_err(stopped_midway)?;
+        self.carry_out(&id, &plan, &snapshot.capture.contents)?;
         Ok(Restoration { applied: true, ..restoration })
     }
 
-    fn carry_out(&mut self, id: &Id, plan: Restore) -> Result<()> {
-        plan.apply()?;
-        let (after, snapshot) = self.checkpoint_for_restore(Depth::Cached)?;
+    fn carry_out(&mut self, id: &Id, plan: &Restore, before: &Contents) -> Result<()> {
+        plan.apply().map_err(|cause| stopped_midway(cause.into()))?;
+        // An undo starts with a checkpoint, so a state that allows none must not be left standing.
+        let (after, snapshot) = self.checkpoint_for_restore(Depth::Cached).map_err(|cause| {
+            match plan.take_back(before) {
+                Ok(()) => taken_back(cause),
+                Err(_) => stopped_midway(cause),
+            }
+        })?;
         snapshot.capture.contents.trim_revealed(&self.repository)?;
         insert!(
             self.ledger,
@@ -161,7 +166,7 @@ impl Workbench<'_> {
 
     fn resolve(&self, destination: &Destination) -> Result<(RestoreKind, Id)> {
         let timeline = self.ledger.timeline(&self.run.id)?;
-        let (undo, redo) = timeline.undo_and_redo();
+        let (undo, redo) = timeline.undo_and_redo(self.ledger);
         let (kind, target) = match destination {
             Destination::Undo => (RestoreKind::Undo, undo),
             Destination::Redo => (RestoreKind::Redo, redo),
@@ -184,6 +189,18 @@ fn stopped_midway(cause: Error) -> Error {
          and `stillgreen checkpoint undo` goes back"
         ),
     )
+}
+
+fn taken_back(cause: Error) -> Error {
+    Kind::Precondition
+        .because(format!(
+            "the restore was taken back, since its outcome could not be checkpointed: {}",
+            cause.message
+        ))
+        .hint(
+            "mend that; if it is about something ignored, add that to .git/info/exclude, \
+             which no restore changes; then run `stillgreen checkpoint redo`",
+        )
 }
 
 fn moved_on(expected: &str) -> Error {

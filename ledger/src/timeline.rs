@@ -61,6 +61,15 @@ impl Ledger {
             })
         })
     }
+
+    /// A file that a restore has revealed may go on changing, as a log does. No undo can reverse
+    /// that, so it must not count as a step.
+    fn differ_only_in_gaps(&self, old: &CheckpointRow, new: &CheckpointRow) -> bool {
+        let has_gaps = [old, new].iter().any(|it| !it.incomplete_reason_sha256.is_empty());
+        has_gaps
+            && matches!((self.contents(old), self.contents(new)),
+                (Ok(old), Ok(new)) if old.holds_the_same_as(&new))
+    }
 }
 
 impl Timeline {
@@ -72,7 +81,7 @@ impl Timeline {
 
     /// Where undo and redo lead from the latest checkpoint. As in an editor, every change is a step
     /// back, and a change after an undo ends the way forward.
-    pub(crate) fn undo_and_redo(&self) -> (Option<&Id>, Option<&Id>) {
+    pub(crate) fn undo_and_redo(&self, ledger: &Ledger) -> (Option<&Id>, Option<&Id>) {
         let mut restores: HashMap<&Id, Vec<&RestoreRow>> = HashMap::new();
         self.restores
             .iter()
@@ -80,15 +89,19 @@ impl Timeline {
         let (mut past, mut future) = (Vec::new(), Vec::new());
         // `None` right after a restore, whose outcome is no step of its own.
         let mut current: Option<&CheckpointRow> = None;
+        let mut follows_a_restore = false;
         for checkpoint in &self.checkpoints {
-            if let Some(previous) =
-                current.replace(checkpoint).filter(|it| !it.has_the_state_of(checkpoint))
-            {
+            let is_a_step = |previous: &&CheckpointRow| {
+                !(previous.has_the_state_of(checkpoint)
+                    || follows_a_restore && ledger.differ_only_in_gaps(previous, checkpoint))
+            };
+            if let Some(previous) = current.replace(checkpoint).filter(is_a_step) {
                 past.push(&previous.id);
                 future.clear();
             }
             for restore in restores.get(&checkpoint.id).into_iter().flatten() {
                 let here = &checkpoint.id;
+                follows_a_restore = true;
                 match (restore.kind, &restore.checkpoint_after_id) {
                     (kind, None) => {
                         if kind == RestoreKind::Undo {

@@ -40,6 +40,30 @@ fn what_a_restore_reveals_is_never_stored_or_deleted() {
 }
 
 #[test]
+fn a_revealed_file_that_goes_on_changing_is_no_step_to_undo() {
+    let (project, _) = rewound_past_the_rules();
+    project.write("data/log", "one more line");
+    restore(&project, "undo");
+    assert_eq!(project.read(".gitignore"), "target/\nlocal.yml\ndata/\n");
+}
+
+#[test]
+fn a_restore_that_reveals_what_cannot_be_read_is_taken_back() {
+    let project = Project::new();
+    let before = project.write("old", "old").checkpoint();
+    project.sh("rm old; echo work > new; git add new; echo broken/ >> .gitignore
+        git init -q broken; echo damaged > broken/.git/index");
+    let present = state(&project);
+    project.stillgreen(&format!("checkpoint rewind {before} -y")).refuses("was taken back");
+    assert_eq!(state(&project), present);
+    project.sh("echo broken/ >> .git/info/exclude");
+    restore(&project, "redo");
+    assert_eq!(project.read("old"), "old");
+    restore(&project, "undo");
+    assert_eq!(state(&project), present);
+}
+
+#[test]
 fn ignoring_or_adding_a_revealed_file_ends_the_gap() {
     let (project, _) = rewound_past_the_rules();
     project.sh("echo local.yml >> .gitignore; echo mine > data/own; git add data/own");

@@ -127,6 +127,11 @@ impl Contents {
         &self.layers[0].base
     }
 
+    /// Whether a restore from one to the other would have nothing to change.
+    pub fn holds_the_same_as(&self, other: &Self) -> bool {
+        (&self.layers, &self.index) == (&other.layers, &other.index)
+    }
+
     /// Leaves out what a new worktree cannot be given: the repositories inside this one, and the
     /// files that were withheld. Returns their paths.
     pub fn drop_untransferable(&mut self) -> Vec<RepoPath> {

@@ -103,25 +103,48 @@ impl<'a> Restore<'a> {
     }
 
     /// Each file is replaced whole or not at all, so a restore that is cut short can be planned again.
-    pub fn apply(self) -> Result<()> {
-        let top = &self.sources.top;
-        let index = self.index.prepare(top)?;
+    pub fn apply(&self) -> Result<()> {
+        let index = self.index.prepare(&self.sources.top)?;
         self.list_what_may_be_revealed()?;
-        let disk = Disk::of(&top.root, &self.target.permissions)?;
-        let mut reader = self.sources.reader(self.target);
+        self.change_files(&self.now.files, &self.then, self.target, |path| self.new_access(path))?;
+        index.map_or(Ok(()), |it| it.install(&self.sources.top))
+    }
+
+    /// Reverses [`Restore::apply`] without a survey, for a worktree of which none can be taken now.
+    pub fn take_back(&self, present: &Contents) -> Result<()> {
+        let top = &self.sources.top;
+        let index =
+            IndexChanges::plan(&self.sources, self.target, present, true, IfBlocked::Refuse)?;
+        let index = index.prepare(top)?;
+        let access = |path: &RepoPath| present.permissions.of_file(path, self.now.files[path].mode);
+        self.change_files(&self.then, &self.now.files, present, access)?;
+        index.map_or(Ok(()), |it| it.install(top))?;
+        present.trim_revealed(top)
+    }
+
+    /// Takes the selected paths from `old` to `new`, which are the files of `checkpoint`.
+    fn change_files(
+        &self,
+        old: &Tree,
+        new: &Tree,
+        checkpoint: &Contents,
+        access: impl Fn(&RepoPath) -> Option<Access>,
+    ) -> Result<()> {
+        let disk = Disk::of(&self.sources.top.root, &checkpoint.permissions)?;
+        let mut reader = self.sources.reader(checkpoint);
         let (written, deleted): (Vec<_>, Vec<_>) =
-            self.selection.changes.keys().partition(|path| self.then.contains_key(path));
+            self.selection.changes.keys().partition(|path| new.contains_key(path));
         // Deletions go first: a file may take the name of a folder.
         for path in &deleted {
-            disk.delete(path, self.now.files[path])?;
+            disk.delete(path, old[path])?;
         }
         for path in written {
-            let (old, new) = (self.now.files.get(path).copied(), self.then[path]);
-            disk.write(path, old, new.mode, self.new_access(path), &reader.read(path, new)?)?;
+            let content = reader.read(path, new[path])?;
+            disk.write(path, old.get(path).copied(), new[path].mode, access(path), &content)?;
         }
         // Folders go last, so that one which is filled again keeps its permissions.
         deleted.into_iter().for_each(|path| disk.remove_empty_parents(path));
-        index.map_or(Ok(()), |it| it.install(top))
+        Ok(())
     }
 
     fn list_what_may_be_revealed(&self) -> Result<()> {
