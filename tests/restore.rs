@@ -258,6 +258,11 @@ fn what_cannot_be_done_or_undone_is_refused_before_anything_is_touched() {
     for (change, cause) in [
         ("echo KEY=1 > .env", "cannot be stored first"),
         (
+            "echo KEY=1 > .env; git add .env; git stash -q; git stash apply -q",
+            "cannot be stored first",
+        ),
+        ("echo KEY=1 > .env; git add .env; rm .env", "cannot be stored first"),
+        (
             "rm notes; mkdir -p notes/target; echo x > notes/target/x",
             "notes/target/x is in the way",
         ),
@@ -278,6 +283,15 @@ fn what_cannot_be_done_or_undone_is_refused_before_anything_is_touched() {
         .stillgreen(&format!("checkpoint rewind {before} -y"))
         .refuses("notes is no longer stored");
     assert_eq!(project.read("a"), "later");
+}
+
+#[test]
+fn an_undo_goes_around_a_credential() {
+    let project = Project::new();
+    project.checkpoint();
+    project.write("README", "edited").write(".env", "KEY=1").sh("git add -A");
+    restore(&project, "undo").says("cannot restore .env").says("in part");
+    assert_eq!(project.sh("cat README .env; git show :.env"), "read me\nKEY=1KEY=1");
 }
 
 #[test]

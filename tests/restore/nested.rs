@@ -54,6 +54,19 @@ fn a_repository_that_a_restore_reveals_is_not_stored() {
 }
 
 #[test]
+fn an_ignored_file_is_withheld_when_its_folder_turns_into_a_repository() {
+    let project = Project::new();
+    project.sh(
+        "git init -q inner; cd inner; echo a > a; echo b > local; git add .; git commit -qm own",
+    );
+    let before = project.checkpoint();
+    project.sh("mv inner/.git ~/own; echo local >> .gitignore; git add inner; mv ~/own inner/.git");
+    project.write("inner/local", "an ignored edit");
+    rewind_undo_and_redo(&project, &before);
+    assert!(!project.has_stored("an ignored edit"));
+}
+
+#[test]
 fn a_folder_that_has_become_a_repository_gets_its_files_back() {
     let project = Project::new();
     let before = project.write("src/notes", "notes").checkpoint();

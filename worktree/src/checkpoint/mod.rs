@@ -6,6 +6,7 @@ mod conversion;
 mod explore;
 mod gaps;
 mod keeper;
+mod nesting;
 mod patch;
 mod permissions;
 mod restore;

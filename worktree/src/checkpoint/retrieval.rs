@@ -90,12 +90,13 @@ impl<'a> Retriever<'a> {
         self.git.as_mut().map_or(Ok(None), |(_, blobs)| blobs.size(oid))
     }
 
-    /// Whether some commit has this blob. Git may collect any other without notice.
+    /// Whether the history has this blob. One in a stash or a reflog is soon collected.
     pub(super) fn is_committed(&mut self, oid: ObjectId) -> Result<bool> {
         let (Some(_), Some((repository, _))) = (self.blob_size(oid)?, &self.git) else {
             return Ok(false);
         };
-        let search = ["log", "--all", "--reflog", "-1", "--format=%H", "--root", "--no-patch"];
+        let search =
+            ["log", "--exclude=refs/stash", "--all", "-1", "--format=%H", "--root", "--no-patch"];
         let plainly = ["--no-renames", "--no-show-signature"];
         let log = repository.git(&[&search[..], &plainly].concat());
         Ok(!log.argument(format!("--find-object={oid}")).output()?.is_empty())

@@ -9,7 +9,7 @@ use std::{
     io::{self, Write},
 };
 
-use super::{Contents, Gap, GapKind, staging::Staging};
+use super::{Contents, Gap, GapKind, nesting::covering, staging::Staging};
 use crate::{
     Error, ObjectId, RepoPath, Repository, Result,
     git::{fields, nul_terminated},
@@ -134,14 +134,6 @@ impl Contents {
     pub(super) fn revealed(&self) -> impl Iterator<Item = &RepoPath> {
         self.gaps.iter().filter(|gap| gap.kind.is_revealed()).map(|gap| &gap.path)
     }
-}
-
-/// The nearest of `paths` that is `path`, or a folder above it.
-pub(super) fn covering<'a>(paths: &'a BTreeSet<RepoPath>, path: &RepoPath) -> Option<&'a RepoPath> {
-    if paths.is_empty() {
-        return None;
-    }
-    paths.get(path).or_else(|| path.parents().find_map(|parent| paths.get(&parent)))
 }
 
 fn list_path() -> RepoPath {

@@ -36,8 +36,8 @@ impl Restore<'_> {
     pub fn omissions(&self) -> Vec<String> {
         let baseless = self.baseless.iter().filter_map(|prefix| self.describe_loss(prefix));
         let blocked = self.selection.blocked.iter().map(|(path, why)| format!("{path}: {why}"));
-        let staged = self.index.lost.iter();
-        let staged = staged.map(|path| format!("what was staged at {path}: git has dropped it"));
+        let staged = self.index.blocked.iter();
+        let staged = staged.map(|(path, why)| format!("what was staged at {path}: {why}"));
         baseless.chain(blocked).chain(staged).collect()
     }
 

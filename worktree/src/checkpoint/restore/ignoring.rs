@@ -7,11 +7,12 @@ use std::{
 };
 
 use super::{
-    disk::{is_folder, is_repository, paths_below},
+    inspect::{is_folder, is_repository},
     sources::nested_repository,
 };
 use crate::{
     RepoPath, Repository, Result, Symlink,
+    checkpoint::nesting::paths_below,
     git::{IndexEntry, Mode, private_folder},
     read_bytes,
 };

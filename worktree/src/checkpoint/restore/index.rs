@@ -12,8 +12,8 @@ use tempfile::TempDir;
 
 use super::{
     IfBlocked,
-    disk::require_inside,
     ignoring::{Tracked, tracked},
+    inspect::require_inside,
     sources::Sources,
 };
 use crate::{
@@ -29,8 +29,8 @@ pub(super) struct IndexChanges {
     changed: BTreeSet<RepoPath>,
     /// Staged content that git has dropped since, and that the ledger has.
     dropped_blobs: Vec<Vec<u8>>,
-    /// The paths that stay as they are, since no one has what was staged there.
-    pub lost: Vec<RepoPath>,
+    /// The paths that should change but cannot, and why.
+    pub blocked: BTreeMap<RepoPath, Error>,
 }
 
 pub(super) struct NewIndex {
@@ -70,9 +70,16 @@ impl IndexChanges {
         let mut changed: BTreeSet<RepoPath> =
             differing(&now, &target, same).into_iter().cloned().collect();
         let mut retriever = Retriever::new(Some(repository), sources.objects);
-        require_replaceable(present, &changed, &mut retriever)?;
+        let mut blocked = BTreeMap::new();
+        for path in irreplaceable(present, &changed, &mut retriever)? {
+            let error = Error::Irreplaceable(path.clone());
+            if if_blocked == IfBlocked::Refuse {
+                return Err(error);
+            }
+            blocked.insert(path, error);
+        }
 
-        let (mut dropped_blobs, mut lost) = (Vec::new(), Vec::new());
+        let mut dropped_blobs = Vec::new();
         for path in &changed {
             require_inside(path)?;
             for it in target.get(path).into_iter().flatten().filter(|it| is_a_blob(it)) {
@@ -84,17 +91,16 @@ impl IndexChanges {
                     None if has_base && if_blocked == IfBlocked::Refuse => {
                         return Err(Error::ContentGone(path.clone()));
                     }
-                    None => lost.push(path.clone()),
+                    None => _ = blocked.insert(path.clone(), Error::ContentGone(path.clone())),
                 }
             }
         }
-        lost.dedup();
-        for path in &lost {
+        for path in blocked.keys() {
             changed.remove(path);
             target.remove(path);
             target.extend(now.get(path).map(|entries| (path.clone(), entries.clone())));
         }
-        Ok(Self { present: entries, target, changed, dropped_blobs, lost })
+        Ok(Self { present: entries, target, changed, dropped_blobs, blocked })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -203,12 +209,13 @@ fn is_a_blob(staged: &Staged) -> bool {
     staged.entry.mode != Mode::Submodule && !staged.flags.intent_to_add
 }
 
-/// Refuses to unstage content that neither the ledger nor a commit has.
-fn require_replaceable(
+/// The changed paths with staged content that neither the ledger nor a commit has.
+fn irreplaceable(
     present: &Contents,
     changed: &BTreeSet<RepoPath>,
     retriever: &mut Retriever,
-) -> Result<()> {
+) -> Result<Vec<RepoPath>> {
+    let mut paths = Vec::new();
     let withheld = present.gaps.iter().filter(|gap| {
         matches!(gap.kind, GapKind::Credential | GapKind::TooLarge) && changed.contains(&gap.path)
     });
@@ -216,11 +223,11 @@ fn require_replaceable(
         let Ok(at) = present.index.binary_search_by(|it| it.0.cmp(&gap.path)) else { continue };
         for staged in present.index[at].1.iter().filter(|it| is_a_blob(it) && it.stored.is_none()) {
             if !retriever.is_committed(staged.entry.oid)? {
-                return Err(Error::Irreplaceable(gap.path.clone()));
+                paths.push(gap.path.clone());
             }
         }
     }
-    Ok(())
+    Ok(paths)
 }
 
 /// Only `git add` can note an intent to add, and it needs a file of the right kind.

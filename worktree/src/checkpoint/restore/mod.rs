@@ -1,10 +1,12 @@
 //! Brings a worktree and its index back to a checkpoint. Planning proves that it can be done and
 //! undone, and writes nothing. Branches, HEAD and ignored files are never touched.
 
+mod access;
 mod cautions;
 mod disk;
 mod ignoring;
 mod index;
+mod inspect;
 mod notes;
 mod selection;
 mod sources;
@@ -154,36 +156,16 @@ impl<'a> Restore<'a> {
         if !decides_listing && Revealed::load(top)?.is_empty() {
             return Ok(());
         }
-        Revealed::new(self.now.uncovered(&self.then), self.index.blobs()).save(top)
-    }
-
-    fn old_access(&self, path: &RepoPath) -> Option<Access> {
-        self.now.files.get(path).filter(|it| it.mode.is_regular())?;
-        Access::at(&path.under(&self.sources.top.root))
-    }
-
-    /// What the file had, less what the user has taken away since. `None` leaves it to the umask.
-    fn new_access(&self, path: &RepoPath) -> Option<Access> {
-        let mode = self.then.get(path).map(|it| it.mode).filter(|it| it.is_regular())?;
-        let (permissions, old) = (&self.target.permissions, self.old_access(path));
-        // Checkpoints of earlier releases say only whether a changed file was private.
-        let guess = || {
-            let (layer, path) = self.target.locate(path);
-            let is_private = layer.file(&path).is_some_and(|it| it.is_some_and(|it| it.private));
-            is_private.then(Access::private).or(old).map(|it| it.for_file(mode))
-        };
-        let mut access = permissions.of_file(path, mode).or_else(guess)?;
-        if let Some(old) = old.filter(|old| !self.target.undo_notes.has_narrowed(path, *old)) {
-            access = access.within(old);
+        let uncovered = self.now.uncovered(&self.then);
+        // A folder with a `.git` may turn into a nested repository, whose own index then counts.
+        let folders: BTreeSet<RepoPath> = uncovered.iter().flat_map(RepoPath::parents).collect();
+        let mut inner = Vec::new();
+        for folder in folders.iter().filter(|it| !it.is_top()) {
+            let Some(nested) = nested_repository(&top.root, folder) else { continue };
+            let index = nested.index().unwrap_or_default().into_iter();
+            inner.extend(index.map(|it| (folder.join(it.path.as_bytes()), it.entry.oid)));
         }
-        for folder in path.parents() {
-            let place = folder.under(&self.sources.top.root);
-            if let Some(then) = permissions.of_folder(&folder)
-                && place.symlink_metadata().is_ok_and(|it| it.is_dir())
-            {
-                access = access.behind(then, Access::at(&place).unwrap_or(then));
-            }
-        }
-        Some(access)
+        let inner = inner.iter().map(|(path, oid)| (path, *oid));
+        Revealed::new(uncovered, self.index.blobs().chain(inner)).save(top)
     }
 }

@@ -7,14 +7,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     IfBlocked,
-    disk::{self, is_repository},
     ignoring::{self, NewRules, Tracked, holds_rules},
-    sources::{Sources, has_no_room_for},
+    inspect::{self, is_repository},
+    sources::Sources,
     uncovered::Coverage,
 };
 use crate::{
     Error, RepoPath, Result,
-    checkpoint::{Contents, Difference, compare::differences, revealed::covering},
+    checkpoint::{
+        Contents, Difference,
+        compare::differences,
+        nesting::{covering, has_no_room_for},
+    },
     git::{Mode, Tree},
 };
 
@@ -80,7 +84,7 @@ impl Selector<'_> {
         for (path, difference) in differences(&self.now.files, self.then) {
             let obstacle = match difference {
                 Difference::Added => {
-                    disk::require_inside(&path)?;
+                    inspect::require_inside(&path)?;
                     self.occupant(&path).inspect(|it| _ = selection.occupied.insert(it.clone()))
                 }
                 Difference::Deleted if self.target.undo_notes.absent.contains(&path) => None,
@@ -101,7 +105,7 @@ impl Selector<'_> {
     fn occupant(&self, path: &RepoPath) -> Option<RepoPath> {
         path.parents().filter(|it| self.now.is_hidden_repository(it)).last().or_else(|| {
             let is_covered = |it: &RepoPath| self.now.files.contains_key(it);
-            match disk::obstacle(&self.sources.top.root, path, is_covered)? {
+            match inspect::obstacle(&self.sources.top.root, path, is_covered)? {
                 obstacle if path.below(&obstacle).is_some() => Some(obstacle),
                 _ => (!self.now.has_folder(path)).then(|| path.clone()),
             }
@@ -164,7 +168,7 @@ impl Selector<'_> {
 
         let is_doomed = |path: &RepoPath| changes.get(path) == Some(&Difference::Deleted);
         for (path, _) in changes.iter().filter(|(_, it)| **it == Difference::Added) {
-            if let Some(obstacle) = disk::obstacle(&self.sources.top.root, path, is_doomed) {
+            if let Some(obstacle) = inspect::obstacle(&self.sources.top.root, path, is_doomed) {
                 blocked.insert(path.clone(), self.tolerate(path, Error::InTheWay(obstacle))?);
             }
         }

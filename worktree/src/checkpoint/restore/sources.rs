@@ -8,10 +8,14 @@ use std::{
     path::Path,
 };
 
-use super::disk::{is_repository, paths_below, require_inside};
+use super::inspect::{is_repository, require_inside};
 use crate::{
     Error, RepoPath, Repository, Result,
-    checkpoint::{Contents, Layer, ObjectStore, retrieval::Retriever},
+    checkpoint::{
+        Contents, Layer, ObjectStore,
+        nesting::{has_no_room_for, paths_below},
+        retrieval::Retriever,
+    },
     git::{Entry, Tree},
 };
 
@@ -118,11 +122,6 @@ impl Reader<'_> {
 pub(in crate::checkpoint) fn nested_repository(root: &Path, at: &RepoPath) -> Option<Repository> {
     let is_there = require_inside(at).is_ok() && is_repository(root, at);
     is_there.then(|| Repository::open(&at.under(root)).ok()).flatten()
-}
-
-/// Whether `files` has a folder at this path, or a file in the place of a folder above it.
-pub(super) fn has_no_room_for(files: &Tree, path: &RepoPath) -> bool {
-    paths_below(files, path).next().is_some() || path.parents().any(|it| files.contains_key(&it))
 }
 
 fn add(files: &mut Tree, layer: &Layer, manifest: Tree) {

@@ -7,11 +7,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::disk::{holds, is_repository, paths_below};
+use super::inspect::{holds, is_repository};
 use crate::{
     Depth, RepoPath, Survey,
-    checkpoint::{Contents, MAX_FILE_BYTES, revealed::covering},
+    checkpoint::{
+        Contents, MAX_FILE_BYTES,
+        nesting::{covering, paths_below},
+    },
     git::Tree,
+    survey::Found,
 };
 
 /// How much of the worktree the checkpoint of the present takes in.
@@ -79,7 +83,7 @@ impl Coverage {
     }
 
     fn is_repository_of(&self, target: &Tree, prefix: &RepoPath) -> bool {
-        let is_known = |(path, found): (RepoPath, crate::survey::Found)| {
+        let is_known = |(path, found): (RepoPath, Found)| {
             target.get(&prefix.join(path.as_bytes())) == Some(&found.entry)
         };
         paths_below(target, prefix).next().is_some()
