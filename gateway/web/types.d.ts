@@ -96,6 +96,7 @@ interface Restoration {
   files: Change[];
   index_changes: number;
   left_alone: string[];
+  not_restored: string[];
   cautions: string[];
 }
 interface Attempt {

@@ -7,7 +7,7 @@ use std::{
 
 use stillgreen_protocol::CommitId;
 
-use super::{Contents, differing};
+use super::{Contents, differing, nesting::covering};
 use crate::{RepoPath, Repository, Result, Survey, git::Tree};
 
 stillgreen_protocol::words! {
@@ -34,6 +34,9 @@ impl Contents {
     pub fn changes_since(&self, root: &Path, now: &Survey) -> Result<Vec<FileChange>> {
         let (old, now) = (self.manifest(root)?, tree_of(now));
         let mut differences = differences(&old, &now);
+        // The checkpoint lacks these although they were there.
+        let revealed = self.revealed().cloned().collect();
+        differences.retain(|(path, _)| covering(&revealed, path).is_none());
         let deleted = differences.iter().filter(|it| it.1 == Difference::Deleted).map(|it| &it.0);
         // Git refuses to judge a path beyond a symlink, and then "deleted" is right.
         let ignored =
