@@ -35,7 +35,7 @@ export async function confirmed(action, propose) {
 
 /** @param {string} route @param {object} request @returns {Promise<Proposal>} */
 async function restore(route, request) {
-  /** @type {Restoration & { not_restored: string[] }} */
+  /** @type {Restoration} */
   const plan = await data(route, request);
   const effect = `${counted(plan.files.length, "file")} and ${counted(plan.index_changes, "staged path")} will change.`;
   return {
