@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+mod descriptors;
 mod host;
 mod live_tables;
 mod operations;
@@ -27,6 +28,7 @@ pub unsafe extern "C" fn sqlite3_stillgreen_init(
     routines: *mut sqlite3_api_routines,
 ) -> c_uint {
     host::attach(routines);
+    stillgreen_worktree::become_guest(descriptors::leave_descriptor_table);
     register_entrypoint(db, message, routines, |db| {
         host::guarded(|| Ok(register(db))).map_err(|error| error.to_string())?
     })

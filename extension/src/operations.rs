@@ -5,7 +5,7 @@ use std::path::Path;
 use stillgreen_ledger::{Collector, JobEnd, JobStart, Ledger, PolicySource, Result, Value, new_id};
 use stillgreen_protocol::{Check, Command, Digest, JobState, parse_json_object};
 use stillgreen_sql::{Arguments, Schema};
-use stillgreen_worktree::{Depth, Repository, find_root, touched_since};
+use stillgreen_worktree::{Depth, Repository, UnguardedJob, find_root};
 
 type Answer = Result<Value<'static>>;
 
@@ -68,13 +68,14 @@ fn start_job(ledger: &Ledger, arguments: Arguments, is_a_check: bool) -> Answer 
     };
     // The caller runs the command, so neither is known here.
     let unknown = Digest::of("");
-    let (job, _) = bench.start_job(&JobStart {
+    let (job, guard) = bench.start_job(&JobStart {
         id: new_id("job"),
         check_name: is_a_check.then_some(text),
         check: &check,
         executable_sha256: unknown,
         environment_sha256: unknown,
     })?;
+    UnguardedJob { start: job.started_at }.wait_for_the_clock(guard);
     Ok(job.id.to_string().into())
 }
 
@@ -94,12 +95,20 @@ fn end_job(ledger: &Ledger, arguments: Arguments) -> Answer {
         Ok(collector.finish().0)
     };
     let rewritable = check.map(Check::rewritable).transpose()?.unwrap_or_default();
+    let head = ledger.checkpoint(&job.run_id, &job.checkpoint_before_id)?.head_commit;
+    let mut observer = ledger.observer(&bench.run);
+    let disturbed = UnguardedJob { start: job.started_at }.disturbed(
+        &bench.repository,
+        observer.observe(Depth::Cached)?,
+        (&bench.run.base_commit, head),
+        &rewritable,
+    )?;
     let end = JobEnd {
         exit_code: Some(exit_code),
         tree_reaped: true,
         stdout: collect(&arguments[2])?,
         stderr: collect(&arguments[3])?,
-        disturbed: touched_since(bench.observe(Depth::Cached)?, job.started_at, &rewritable),
+        disturbed,
         ..JobEnd::unobserved(if exit_code == 0 { JobState::Completed } else { JobState::Failed })
     };
     Ok(bench.end_job(&job, end)?.outcome().into())

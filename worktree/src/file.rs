@@ -8,6 +8,8 @@ use std::{
 
 use rustix::fs::{Mode, OFlags};
 
+use crate::guest::sparing_locks;
+
 /// Whether a symlink at the end of a path leads on, or is an error.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Symlink {
@@ -17,6 +19,10 @@ pub enum Symlink {
 
 /// At most `limit` bytes of a regular file.
 pub fn read_bytes(path: &Path, symlink: Symlink, limit: u64) -> io::Result<Vec<u8>> {
+    sparing_locks(|| read(path, symlink, limit))
+}
+
+fn read(path: &Path, symlink: Symlink, limit: u64) -> io::Result<Vec<u8>> {
     // Without NONBLOCK, opening a pipe would hang.
     let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     flags.set(OFlags::NOFOLLOW, symlink == Symlink::Refuse);

@@ -1,7 +1,8 @@
 //! A git working tree: observe it, checkpoint it, diff it, watch it and restore it.
 //!
-//! Only a restore or a Drydock writes to a repository. Nothing here runs its hooks, fsmonitor or
-//! diff drivers, and only a Drydock's checkout runs its filters.
+//! Only a restore or a Drydock writes to a repository, apart from the objects that a partial clone
+//! has to fetch. Nothing here runs its hooks, fsmonitor or diff drivers, and only a Drydock's
+//! checkout runs its filters.
 
 mod checkpoint;
 mod drydock;
@@ -9,6 +10,7 @@ mod error;
 mod file;
 mod git;
 mod guard;
+mod guest;
 mod linux;
 mod observer;
 mod outgoing;
@@ -23,7 +25,8 @@ pub use drydock::Unsaved;
 pub use error::{Error, Result};
 pub use file::{Symlink, read_bytes};
 pub use git::{ObjectId, Repository, find_root, is_withheld_variable};
-pub use guard::{Guard, touched_since};
+pub use guard::{Guard, UnguardedJob};
+pub use guest::become_guest;
 pub use linux::root_fingerprint;
 pub use observer::{Depth, Observer};
 pub use outgoing::{Outgoing, Remote};

@@ -8,7 +8,7 @@ use crate::{Error, Repository, Result, Survey, root_fingerprint};
 pub enum Depth {
     /// Read only the files whose stamps do not prove them unchanged.
     Cached,
-    /// Read every file. Repeated writes through a memory mapping change no stamp.
+    /// Read every file. A write through a memory mapping does not always change a stamp.
     Fresh,
 }
 

@@ -5,7 +5,7 @@ use stillgreen_protocol::CommitId;
 
 use crate::{
     Error, RepoPath, Repository, Result,
-    git::{Blobs, Scratch, fields},
+    git::{Blobs, Network, Scratch, fields, unknown_form},
 };
 
 pub struct Remote {
@@ -35,11 +35,11 @@ impl Remote {
             ("http.lowSpeedLimit", "1".into()),
             ("http.lowSpeedTime", self.timeout_seconds.to_string()),
             ("pack.compression", "-1".into()),
-            ("maintenance.auto", "false".into()),
         ];
         settings.extend(self.is_loopback.then(|| ("http.proxy", String::new())));
         settings.extend(std::env::var("SSL_CERT_FILE").map(|file| ("http.sslCAInfo", file)));
-        let git = scratch.git(arguments).env("GIT_CONFIG_COUNT", settings.len().to_string());
+        let git = scratch.git(arguments).network(Network::NamedRemote);
+        let git = git.env("GIT_CONFIG_COUNT", settings.len().to_string());
         let git = settings.iter().enumerate().fold(git, |git, (at, (key, value))| {
             git.env(&format!("GIT_CONFIG_KEY_{at}"), key)
                 .env(&format!("GIT_CONFIG_VALUE_{at}"), value)
@@ -70,13 +70,10 @@ impl Repository {
                 &["fetch", "--quiet", "--no-tags", &remote.url, &format!("refs/heads/{base}")],
             )?;
         }
-        let Some(merge_base) = scratch
-            .git(&["merge-base", tip, head])
-            .answer()?
-            .and_then(|it| it.parse::<CommitId>().ok())
-        else {
+        let Some(merge_base) = scratch.git(&["merge-base", tip, head]).answer()? else {
             return Ok(None);
         };
+        let merge_base: CommitId = merge_base.parse().map_err(|_| unknown_form("merge-base"))?;
         let paths = scratch
             .git(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &merge_base, head])
             .output()?;
@@ -86,8 +83,8 @@ impl Repository {
         let mut objects = Blobs::new(self);
         let commits = String::from_utf8_lossy(&ids)
             .lines()
-            .filter_map(|it| it.parse().ok())
-            .map(|id| {
+            .map(|line| {
+                let id = line.parse().map_err(|_| unknown_form("rev-list"))?;
                 let commit =
                     objects.read(id)?.ok_or_else(|| Error::ContentGone(RepoPath::default()))?;
                 let start =

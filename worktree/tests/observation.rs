@@ -1,54 +1,22 @@
 //! Caches and watches may speed an observation up, but must never change its answer.
 
+mod support;
+
 use std::{
     collections::{BTreeMap, HashMap},
     fs,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
-    process::Command,
-    time::Duration,
 };
 
-use globset::GlobSet;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
-use stillgreen_protocol::{Digest, Finding};
-use stillgreen_worktree::{Depth, Guard, Observer, Watched, Watcher, root_fingerprint};
-use tempfile::TempDir;
-
-struct Sandbox {
-    _folder: TempDir,
-    root: PathBuf,
-    fingerprint: Digest,
-}
+use stillgreen_protocol::Finding;
+use stillgreen_worktree::{Depth, Watched, Watcher};
+use support::{Sandbox, flood, let_stamps_settle};
 
 impl Sandbox {
-    fn new() -> Self {
-        let folder = TempDir::new().unwrap();
-        let root = folder.path().canonicalize().unwrap().join("project");
-        fs::create_dir(&root).unwrap();
-        let sandbox = Self { fingerprint: root_fingerprint(&root).unwrap(), _folder: folder, root };
-        sandbox.sh("git init -q -b main; git config core.excludesFile ../ignore; mkdir -p d/e; echo 1 | tee a b d/a d/e/a; git add -A; git commit -m first");
-        sandbox
-    }
-
-    /// Many random steps fail, such as appending to a directory, and that is part of the test.
-    fn sh(&self, script: &str) -> String {
-        let mut sh = Command::new("sh");
-        sh.env_clear().env("PATH", std::env::var("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-        sh.envs(
-            ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"]
-                .map(|it| (format!("GIT_{it}"), "test")),
-        );
-        String::from_utf8(sh.args(["-c", script]).current_dir(&self.root).output().unwrap().stdout)
-            .unwrap()
-    }
-
-    fn observer(&self, cached: bool) -> Observer {
-        Observer::new(
-            &self.root,
-            self.fingerprint,
-            cached.then(|| self.root.with_file_name("cache")),
-        )
+    fn attempt(&self, step: &str) {
+        self.sh(&format!("set +e; {step}; true"));
     }
 
     fn truth(&self) -> Finding {
@@ -89,11 +57,7 @@ impl Sandbox {
     }
 }
 
-/// Until then, a stamp is too young to be trusted, and no cache would be put to the test.
-fn let_stamps_settle() {
-    std::thread::sleep(Duration::from_millis(45));
-}
-
+/// Many of these fail, such as appending to a directory, and that is part of the test.
 fn step() -> impl Strategy<Value = String> {
     let path = || select(&["a", "b", "c", "d", "d/a", "d/b", "d/e", "d/e/a", "f/g/a", "f"][..]);
     let action = select(
@@ -150,7 +114,7 @@ proptest! {
         let watchers = [1000, 22, 0].map(|budget| (Watcher::within_budget(budget), Watched::new(sandbox.observer(false))));
         let (mut digests, mut manifests) = (HashMap::new(), HashMap::new());
         for step in &steps {
-            sandbox.sh(step);
+            sandbox.attempt(step);
             let truth = sandbox.truth();
             for is_settled in [false, true] {
                 if is_settled {
@@ -181,24 +145,10 @@ proptest! {
             }
             // These events concern no one, and the step's own are lost behind them.
             flood(&sandbox.root.join(".git"));
-            sandbox.sh(step);
+            sandbox.attempt(step);
             prop_assert_eq!(watcher.observe(&watched), sandbox.truth(), "after {}", step);
         }
     }
-}
-
-fn flood(directory: &Path) {
-    let capacity: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
-        .unwrap()
-        .trim()
-        .parse()
-        .unwrap();
-    let names = [directory.join("noise"), directory.join("more noise")];
-    fs::write(&names[0], "").unwrap();
-    for turn in 0..capacity / 2 + 2 {
-        fs::rename(&names[turn % 2], &names[1 - turn % 2]).unwrap();
-    }
-    names.iter().for_each(|name| _ = fs::remove_file(name));
 }
 
 #[test]
@@ -213,31 +163,4 @@ fn a_watcher_notices_a_rename_above_the_root_and_gives_its_watches_back() {
     assert_eq!(watcher.observe(&watched), before);
     watcher.release(&watched);
     assert_eq!((watcher.watch_count(), watcher.known(&watched)), (0, None));
-}
-
-#[test]
-fn a_guard_without_watches_falls_back_on_change_times() {
-    for (during, disturbed) in [
-        ("cp -p a ../a; echo 2 > a; cp -p ../a a", "[\"a\"]"),
-        ("mv d/e ../e; mv ../e d/e; touch d/e/scratch; rm d/e/scratch", "[\"d/e\"]"),
-        ("touch d/e/scratch; rm d/e/scratch", "[]"),
-    ] {
-        for overflows in [false, true] {
-            let sandbox = Sandbox::new();
-            let_stamps_settle();
-            let mut observer = sandbox.observer(false);
-            let budget = if overflows { 1000 } else { 0 };
-            let guard = Guard::within_budget(
-                &sandbox.root,
-                observer.observe(Depth::Fresh).unwrap(),
-                &GlobSet::empty(),
-                budget,
-            );
-            if overflows {
-                flood(&sandbox.root.join("d/e"));
-            }
-            sandbox.sh(during);
-            assert_eq!(format!("{:?}", guard.finish()), disturbed, "{during}");
-        }
-    }
 }

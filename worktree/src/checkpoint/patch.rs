@@ -1,6 +1,6 @@
 //! The patch from the base commit to a checkpoint, and the tree that it leads to.
 
-use std::io::Write;
+use std::{collections::HashSet, io::Write};
 
 use stillgreen_protocol::CommitId;
 
@@ -8,7 +8,10 @@ use super::{
     Committable, Contents, ObjectStore,
     conversion::{self, Conversion},
 };
-use crate::{Error, RepoPath, Repository, Result, git::Scratch};
+use crate::{
+    Error, ObjectId, RepoPath, Repository, Result,
+    git::{Blobs, Mode, Scratch, unknown_form},
+};
 
 impl Contents {
     /// Writes the patch, and returns the tested tree unless there is an obstacle to having one.
@@ -19,6 +22,9 @@ impl Contents {
         patch: &mut (dyn Write + Send),
     ) -> Result<Option<CommitId>> {
         let scratch = Scratch::beside(repository)?;
+        for missing in self.unfetched_blobs(repository)? {
+            scratch.stand_in_for(missing)?;
+        }
         let mut answer = Vec::new();
         let import = scratch.git(&["fast-import", "--quiet", "--depth=0"]);
         import.stream(|input| self.write_commit(objects, input), &mut answer)?;
@@ -28,11 +34,33 @@ impl Contents {
             let options = ["--no-renames", "--ignore-submodules=none", "refs/heads/scratch"];
             scratch.git(&[&diff[..], &options].concat()).stream(|_| Ok(()), patch)?;
         }
-        let tree = String::from_utf8_lossy(&answer)
-            .split_whitespace()
-            .nth(2)
-            .and_then(|it| it.parse().ok());
-        Ok(tree.filter(|_| self.obstacle.is_none()))
+        let answer = String::from_utf8_lossy(&answer);
+        let tree = answer.split_whitespace().nth(2).and_then(|id| id.parse().ok());
+        let tree = tree.ok_or_else(|| unknown_form("fast-import"))?;
+        Ok(self.obstacle.is_none().then_some(tree))
+    }
+
+    /// The blobs on either side of the patch that a partial clone has never fetched. Such a file is
+    /// shown as binary. That form names both sides by their ids, and needs no old content to apply.
+    fn unfetched_blobs(&self, repository: &Repository) -> Result<Vec<ObjectId>> {
+        if !repository.config.is_partial_clone() {
+            return Ok(Vec::new());
+        }
+        let base = repository.tree(self.base())?;
+        let old = self.tree.iter().filter_map(|(path, _)| base.get(path).copied());
+        let new = self.tree.iter().filter_map(|(_, change)| *change);
+        let (from_git, from_worktree): (Vec<_>, Vec<_>) =
+            new.partition(|change| change.conversion.is_none());
+        let supplied: HashSet<ObjectId> = from_worktree.iter().map(|it| it.entry.oid).collect();
+        let mut blobs = Blobs::new(repository);
+        let mut unfetched = Vec::new();
+        for entry in old.chain(from_git.iter().map(|change| change.entry)) {
+            let is_needed = entry.mode != Mode::Submodule && !supplied.contains(&entry.oid);
+            if is_needed && blobs.size(entry.oid)?.is_none() {
+                unfetched.push(entry.oid);
+            }
+        }
+        Ok(unfetched)
     }
 
     fn write_commit(&self, objects: &dyn ObjectStore, input: &mut dyn Write) -> Result<()> {

@@ -1,54 +1,68 @@
-use std::{
-    io::{BufRead, BufReader, Read, Write},
-    process::{Child, ChildStdin, ChildStdout},
-};
+//! The content of git's objects.
 
-use super::{ObjectId, Repository};
+use std::io::{self, Read};
+
+use super::{
+    ObjectId, Repository, Scratch,
+    conversation::{Answers, Conversation, read_field},
+};
 use crate::Result;
 
-/// Reads any number of blobs through one git process, started when first needed.
+/// Reads any number of blobs, and fetches none. `None` is git's own word that one is missing.
 pub(crate) struct Blobs<'a> {
     repository: &'a Repository,
-    process: Option<(Child, ChildStdin, BufReader<ChildStdout>)>,
+    readers: Option<Readers>,
+}
+
+struct Readers {
+    sizes: Conversation,
+    contents: Conversation,
+    /// In a partial clone, git dies of a blob that it may not fetch. From here it is just missing.
+    _scratch: Option<Scratch>,
 }
 
 impl<'a> Blobs<'a> {
     pub(crate) fn new(repository: &'a Repository) -> Self {
-        Self { repository, process: None }
+        Self { repository, readers: None }
     }
 
     pub(crate) fn size(&mut self, oid: ObjectId) -> Result<Option<u64>> {
-        Ok(self.request("info", oid)?.map(|(size, _)| size))
+        self.readers()?.sizes.ask(format!("{oid}\n").as_bytes(), read_size)
     }
 
     pub(crate) fn read(&mut self, oid: ObjectId) -> Result<Option<Vec<u8>>> {
-        let Some((size, answers)) = self.request("contents", oid)? else { return Ok(None) };
-        let mut content = vec![0; size as usize + 1];
-        answers.read_exact(&mut content)?;
-        content.pop();
-        Ok(Some(content))
+        self.readers()?.contents.ask(format!("{oid}\n").as_bytes(), |answers| {
+            let Some(size) = read_size(answers)? else { return Ok(None) };
+            let mut content = vec![0; size as usize + 1];
+            answers.read_exact(&mut content)?;
+            content.pop();
+            Ok(Some(content))
+        })
     }
 
-    fn request(&mut self, verb: &str, oid: ObjectId) -> Result<Option<(u64, &mut impl Read)>> {
-        if self.process.is_none() {
-            let (child, requests, answers) =
-                self.repository.git(&["cat-file", "--batch-command"]).converse()?;
-            self.process = Some((child, requests, BufReader::new(answers)));
+    fn readers(&mut self) -> Result<&mut Readers> {
+        let Self { repository, readers } = self;
+        if let Some(readers) = readers {
+            return Ok(readers);
         }
-        let (_, requests, answers) = self.process.as_mut().expect("just started");
-        requests.write_all(format!("{verb} {oid}\n").as_bytes())?;
-        let mut header = String::new();
-        answers.read_line(&mut header)?;
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
-        Ok(size.map(|size| (size, answers)))
+        let is_partial = repository.config.is_partial_clone();
+        let scratch = is_partial.then(|| Scratch::beside(repository)).transpose()?;
+        let [sizes, contents] = ["--batch-check", "--batch"].map(|option| {
+            Conversation::new(match &scratch {
+                Some(scratch) => scratch.git(&["cat-file", option]),
+                None => repository.git(&["cat-file", option]),
+            })
+        });
+        Ok(readers.insert(Readers { sizes, contents, _scratch: scratch }))
     }
 }
 
-impl Drop for Blobs<'_> {
-    fn drop(&mut self) {
-        if let Some((mut child, requests, answers)) = self.process.take() {
-            drop((requests, answers));
-            let _ = child.wait();
-        }
+/// Reads `OID TYPE SIZE`, or `OID missing`.
+fn read_size(answers: &mut Answers) -> io::Result<Option<u64>> {
+    let header = read_field(answers, b'\n')?;
+    match String::from_utf8_lossy(&header).split(' ').collect::<Vec<_>>()[..] {
+        [_, "missing"] => Ok(None),
+        [_, _, size] => size.parse().map(Some).map_err(io::Error::other),
+        _ => Err(io::ErrorKind::InvalidData.into()),
     }
 }

@@ -1,15 +1,15 @@
 //! Runs git so that it writes nothing and starts nothing that a repository configures.
 
 use std::{
-    ffi::OsStr,
-    io::{self, Read, Write},
-    path::Path,
-    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+    ffi::{OsStr, OsString},
+    io::{self, Write},
+    os::unix::{ffi::OsStringExt, process::CommandExt},
+    path::{Path, PathBuf},
+    process::{ChildStdin, ChildStdout, Command},
     thread,
 };
 
-use stillgreen_protocol::printable;
-
+use super::process::Process;
 use crate::{Error, Result};
 
 /// Whether a variable must not reach another program: it points git at one repository, as those
@@ -36,47 +36,84 @@ pub fn is_withheld_variable(name: &OsStr) -> bool {
     NAMES.iter().any(|known| name == *known)
 }
 
+/// The subcommands that git is known to run no hook for.
+const HOOKLESS: &[&str] = &[
+    "cat-file",
+    "check-attr",
+    "check-ignore",
+    "check-ref-format",
+    "config",
+    "diff-index",
+    "diff-tree",
+    "fast-import",
+    "for-each-ref",
+    "ls-files",
+    "ls-tree",
+    "merge-base",
+    "remote",
+    "rev-list",
+    "rev-parse",
+    "symbolic-ref",
+    "version",
+];
+
+/// The events that a checkout, a fetch, a push or a change of the index or of a ref raises.
+const HOOK_EVENTS: &[&str] =
+    &["post-checkout", "post-index-change", "pre-auto-gc", "pre-push", "reference-transaction"];
+
+/// The beginnings of the names of git's variables that say how to reach a remote.
+const NETWORK_VARIABLES: &[&str] = &[
+    "GIT_ALLOW_PROTOCOL",
+    "GIT_ASKPASS",
+    "GIT_HTTP_",
+    "GIT_NO_LAZY_FETCH",
+    "GIT_PROXY_",
+    "GIT_SSH",
+    "GIT_SSL_",
+];
+
+/// What git may do on the network.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Network {
+    Nothing,
+    /// It may reach a URL among its arguments.
+    NamedRemote,
+    /// It may fetch what a partial clone lacks, in the way that the user's own git would.
+    MissingObjects,
+}
+
 pub(crate) struct Git {
-    command: Command,
-    name: String,
+    directory: PathBuf,
+    subcommand: String,
+    arguments: Vec<OsString>,
+    variables: Vec<(String, OsString)>,
+    network: Network,
 }
 
 impl Git {
-    /// `arguments` begins with the subcommand. Of git's variables, only those that say where the
-    /// user's configuration is are kept.
+    /// `arguments` begins with the subcommand.
     pub(crate) fn new(directory: &Path, arguments: &[&str]) -> Self {
-        let mut command = Command::new("git");
-        for (name, _) in std::env::vars_os() {
-            let text = name.to_string_lossy();
-            let is_setup = text.starts_with("GIT_CONFIG_") || text == "GIT_EXEC_PATH";
-            if is_withheld_variable(&name) || (text.starts_with("GIT_") && !is_setup) {
-                command.env_remove(name);
-            }
+        Self {
+            directory: directory.to_owned(),
+            subcommand: arguments[0].to_owned(),
+            arguments: arguments[1..].iter().map(Into::into).collect(),
+            variables: Vec::new(),
+            network: Network::Nothing,
         }
-        command
-            .envs([("LC_ALL", "C"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_TERMINAL_PROMPT", "0")])
-            .arg("-C")
-            .arg(directory)
-            .args(["--no-optional-locks", "--no-replace-objects"])
-            .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
-            .args(["-c", "core.untrackedCache=false"])
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        // Ctrl-C is for the check. The checkpoint that follows it must still be taken.
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        Self { command, name: arguments[0].to_owned() }
     }
 
     pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.command.env(name, value);
+        self.variables.push((name.to_owned(), value.as_ref().to_owned()));
         self
     }
 
     pub(crate) fn argument(mut self, argument: impl AsRef<OsStr>) -> Self {
-        self.command.arg(argument);
+        self.arguments.push(argument.as_ref().to_owned());
         self
+    }
+
+    pub(crate) fn network(self, network: Network) -> Self {
+        Self { network, ..self }
     }
 
     pub(crate) fn output(self) -> Result<Vec<u8>> {
@@ -110,50 +147,96 @@ impl Git {
         self.run(input, output, false).map(drop)
     }
 
-    /// Starts a command that answers one request after another.
-    pub(crate) fn converse(mut self) -> Result<(Child, ChildStdin, ChildStdout)> {
-        self.command.stderr(Stdio::null());
-        self.spawn()
-    }
-
-    fn spawn(&mut self) -> Result<(Child, ChildStdin, ChildStdout)> {
-        let mut child = self.command.spawn().map_err(Error::GitMissing)?;
-        let pipes = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        Ok((child, pipes.0, pipes.1))
-    }
-
     fn run(
-        mut self,
+        self,
         input: impl FnOnce(&mut dyn Write) -> Result<()>,
         output: &mut (dyn Write + Send),
         may_say_no: bool,
     ) -> Result<bool> {
-        let (mut child, stdin, mut stdout) = self.spawn()?;
-        let mut stderr = child.stderr.take().expect("it is piped");
-        let mut complaint = Vec::new();
+        let (process, stdin, mut stdout) = self.spawn()?;
         let (written, copied) = thread::scope(|scope| {
-            scope.spawn(|| stderr.read_to_end(&mut complaint));
             let copier = scope.spawn(move || io::copy(&mut stdout, output));
             let mut stdin = io::BufWriter::new(stdin);
             let written = input(&mut stdin).and_then(|()| Ok(stdin.flush()?));
             drop(stdin);
             (written, copier.join().expect("copying does not panic"))
         });
-        let status = child.wait()?;
+        let exit = process.wait();
         copied?;
-        match (written, status.code()) {
+        match (written, exit.code) {
             (written, Some(0)) => written.map(|()| true),
             (Ok(()), Some(1)) if may_say_no => Ok(false),
             // A broken pipe is only the echo of git's own failure.
-            (Ok(()) | Err(Error::Io(_)), _) => {
-                let complaint = String::from_utf8_lossy(&complaint);
-                let lines = complaint.lines().map(str::trim).filter(|line| !line.is_empty());
-                let message = printable(&lines.take(4).collect::<Vec<_>>().join(" "));
-                Err(Error::Git { command: self.name, message })
-            }
+            (Ok(()) | Err(Error::Io(_)), _) => Err(exit.into()),
             (Err(error), _) => Err(error),
         }
     }
+
+    pub(super) fn spawn(self) -> Result<(Process, ChildStdin, ChildStdout)> {
+        let mut command = Process::command();
+        self.set_environment(&mut command);
+        command.arg("-C").arg(&self.directory);
+        command.args(["--no-optional-locks", "--no-replace-objects"]);
+        // Before 2.36, git takes any other value of `core.fsmonitor` for a command, even `false`.
+        command.args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
+        command.args(["-c", "core.untrackedCache=false"]);
+        if self.network != Network::Nothing {
+            command.args(["-c", "maintenance.auto=false"]);
+        }
+        if self.network == Network::MissingObjects || !HOOKLESS.contains(&&*self.subcommand) {
+            self.disable_configured_hooks(&mut command)?;
+        }
+        // Ctrl-C is for the check, and the checkpoint that follows it must still be taken. A fetch
+        // stays in our group, since ssh may need the terminal.
+        if self.network != Network::MissingObjects {
+            command.process_group(0);
+        }
+        command.arg(&self.subcommand).args(&self.arguments);
+        Process::start(command, self.subcommand)
+    }
+
+    /// Of git's variables, only those that say where the user's configuration is are always kept.
+    fn set_environment(&self, command: &mut Command) {
+        for (name, _) in std::env::vars_os() {
+            let text = name.to_string_lossy();
+            let is_setup = text.starts_with("GIT_CONFIG_") || text == "GIT_EXEC_PATH";
+            let is_for_fetching = self.network == Network::MissingObjects
+                && NETWORK_VARIABLES.iter().any(|start| text.starts_with(start));
+            let is_kept = is_setup || is_for_fetching || !text.starts_with("GIT_");
+            if is_withheld_variable(&name) || !is_kept {
+                command.env_remove(name);
+            }
+        }
+        command.envs([("LC_ALL", "C"), ("GIT_TERMINAL_PROMPT", "0")]);
+        if self.network == Network::Nothing {
+            // An older git does not know the first, and is left with no protocol to fetch by.
+            command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
+        }
+        command.envs(self.variables.iter().cloned());
+    }
+
+    /// `core.hooksPath` does not reach the hooks that the configuration defines. Git 2.54 turns them
+    /// off only by name. Later ones also do so by event, which covers a new worktree's own settings.
+    fn disable_configured_hooks(&self, command: &mut Command) -> Result<()> {
+        let query = ["config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$"];
+        let query =
+            Self { variables: self.variables.clone(), ..Self::new(&self.directory, &query) };
+        let keys = query.ask(b"")?.unwrap_or_default();
+        let named = fields(&keys).filter_map(|key| key.strip_suffix(b".event").map(Vec::from));
+        let events = HOOK_EVENTS.iter().map(|event| format!("hook.{event}").into_bytes());
+        for section in named.chain(events) {
+            // Unlike `-c`, this option takes a name that holds an equals sign.
+            let option = [b"--config-env=", &section[..], b".enabled=STILLGREEN_FALSE"].concat();
+            command.arg(OsString::from_vec(option));
+        }
+        command.env("STILLGREEN_FALSE", "false");
+        Ok(())
+    }
+}
+
+/// The error for output that this program cannot parse.
+pub(crate) fn unknown_form(subcommand: &str) -> Error {
+    Error::Git { command: subcommand.into(), message: "its output has an unknown form".into() }
 }
 
 /// The fields of output that was asked for with `-z`.

@@ -45,6 +45,14 @@ impl Config {
         self.get(key).map_or(default, |value| !off.iter().any(|it| it.eq_ignore_ascii_case(value)))
     }
 
+    /// Whether a remote has promised objects that may not be here.
+    pub(crate) fn is_partial_clone(&self) -> bool {
+        self.settings.iter().any(|Setting { key, .. }| {
+            let is_promise = key.ends_with(".promisor") || key.ends_with(".partialclonefilter");
+            key == "extensions.partialclone" || (key.starts_with("remote.") && is_promise)
+        })
+    }
+
     /// Every file that holds, or would hold if it existed, a setting or the user's ignore rules.
     /// `None` if one of them is named in a way that only git can resolve.
     pub(crate) fn files(&self, root: &Path) -> Option<Vec<PathBuf>> {

@@ -2,7 +2,10 @@
 
 use std::{collections::HashSet, path::Path};
 
-use super::{Repository, fields, nul_terminated};
+use super::{
+    Repository,
+    conversation::{Conversation, read_field},
+};
 use crate::{RepoPath, Result};
 
 impl Repository {
@@ -20,13 +23,34 @@ impl Repository {
         rules: &Path,
         paths: impl Iterator<Item = &'a RepoPath>,
     ) -> Result<HashSet<RepoPath>> {
+        IgnoreRules::new(self, rules).matching(paths)
+    }
+}
+
+/// Judges any number of paths through one git process.
+pub(crate) struct IgnoreRules(Conversation);
+
+impl IgnoreRules {
+    /// By the `.gitignore` files of the directory `rules`.
+    pub(crate) fn new(repository: &Repository, rules: &Path) -> Self {
+        let arguments =
+            ["check-ignore", "--no-index", "--verbose", "--non-matching", "-z", "--stdin"];
+        Self(Conversation::new(repository.git_over(rules, &arguments)))
+    }
+
+    pub(crate) fn matching<'a>(
+        &mut self,
+        paths: impl Iterator<Item = &'a RepoPath>,
+    ) -> Result<HashSet<RepoPath>> {
+        let paths: Vec<&RepoPath> = paths.collect();
         // The prefix keeps a name that starts with a colon from being read as pathspec magic.
-        let input = nul_terminated(paths.map(|path| [b"./", path.as_bytes()].concat()));
-        if input.is_empty() {
-            return Ok(HashSet::new());
-        }
-        let output =
-            self.git_over(rules, &["check-ignore", "--no-index", "-z", "--stdin"]).ask(&input)?;
-        Ok(fields(&output.unwrap_or_default()).map(|path| RepoPath::new(&path[2..])).collect())
+        let questions = paths.iter().map(|path| [b"./", path.as_bytes(), b"\0"].concat());
+        let verdicts = self.0.ask_each(questions, |answers| {
+            let mut field = || read_field(answers, 0);
+            let [_file, _line, pattern, _path] = [field()?, field()?, field()?, field()?];
+            Ok(pattern.first().is_some_and(|first| *first != b'!'))
+        })?;
+        let judged = paths.into_iter().zip(verdicts);
+        Ok(judged.filter(|(_, is_ignored)| *is_ignored).map(|(path, _)| path.clone()).collect())
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{Digest, Hasher};
 
-use super::{Entry, Mode, ObjectId, Repository};
+use super::{Entry, Mode, ObjectId, Repository, unknown_form};
 use crate::{Error, RepoPath, Result};
 
 #[derive(Clone, Debug)]
@@ -86,5 +86,5 @@ fn parse_details(details: &[u8]) -> Option<(i64, IndexFlags)> {
 }
 
 fn unexpected() -> Error {
-    Error::Git { command: "ls-files".into(), message: "its output has an unknown form".into() }
+    unknown_form("ls-files")
 }

@@ -3,17 +3,23 @@
 mod blobs;
 mod command;
 mod config;
+mod conversation;
 mod ignore;
 mod index;
 mod object;
+mod partial;
+mod process;
+mod reflog;
 mod repository;
 mod revisions;
 mod scratch;
 mod tree;
+mod version;
 
 pub(crate) use blobs::Blobs;
 pub use command::is_withheld_variable;
-pub(crate) use command::{Git, fields, nul_terminated};
+pub(crate) use command::{Git, Network, fields, nul_terminated, unknown_form};
+pub(crate) use ignore::IgnoreRules;
 pub(crate) use index::{IndexEntry, IndexFlags, index_digest};
 pub use object::ObjectId;
 pub(crate) use object::{Entry, Mode, ObjectFormat, ObjectHasher, Tree};

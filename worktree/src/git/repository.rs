@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use stillgreen_protocol::CommitId;
 use tempfile::TempDir;
 
-use super::{Git, ObjectFormat, Tree, config::Config, fields, private_folder};
+use super::{Git, ObjectFormat, Tree, config::Config, fields, private_folder, version};
 use crate::{Error, Result};
 
 /// The top of the worktree that holds `directory`, with symlinks resolved. It starts no process.
@@ -40,6 +40,7 @@ impl Repository {
     }
 
     pub fn open(root: &Path) -> Result<Self> {
+        version::require_supported()?;
         let questions =
             ["--show-object-format", "--show-toplevel", "--git-dir", "--git-common-dir"];
         let output =

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use stillgreen_protocol::CommitId;
 
-use super::{Entry, Mode, ObjectId, Repository, Tree, fields};
-use crate::{Error, RepoPath, Result};
+use super::{Entry, Mode, ObjectId, Repository, Tree, fields, unknown_form};
+use crate::{RepoPath, Result};
 
 impl Repository {
     /// A regular file of a commit, if it has one by that name.
     pub fn read_file(&self, commit: &CommitId, name: &str) -> Result<Option<Vec<u8>>> {
         match self.entry(commit, &RepoPath::new(name))? {
-            Some(entry) if entry.mode.is_regular() => super::Blobs::new(self).read(entry.oid),
+            Some(entry) if entry.mode.is_regular() => {
+                self.output_fetching(&["cat-file", "blob", &entry.oid.to_string()]).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -36,7 +38,7 @@ impl Repository {
         }
         let arguments: Vec<&str> =
             ["ls-tree", "-r", "-z", commit, "--"].into_iter().chain(only).collect();
-        let output = self.git(&arguments).output()?;
+        let output = self.output_fetching(&arguments)?;
         let entries = fields(&output).map(|record| {
             let tab = memchr::memchr(b'\t', record)?;
             let mut words = record[..tab].split(|byte| *byte == b' ');
@@ -44,9 +46,6 @@ impl Repository {
             let oid = ObjectId::from_hex(words.nth(1)?)?;
             Some((RepoPath::new(&record[tab + 1..]), Entry { mode, oid }))
         });
-        entries.collect::<Option<Tree>>().ok_or_else(|| Error::Git {
-            command: "ls-tree".into(),
-            message: "its output has an unknown form".into(),
-        })
+        entries.collect::<Option<Tree>>().ok_or_else(|| unknown_form("ls-tree"))
     }
 }

@@ -5,13 +5,14 @@ use std::{env, fs, io::Write, os::unix::ffi::OsStrExt, path::Path};
 use stillgreen_protocol::{Digest, Hasher};
 
 use super::Survey;
+use crate::{Symlink, read_bytes};
 
 /// Changes with the layout of [`Survey`], or with the meaning of a field.
-const LAYOUT: &str = concat!("survey 2 ", env!("CARGO_PKG_VERSION"));
+const LAYOUT: &str = concat!("survey 3 ", env!("CARGO_PKG_VERSION"));
 
 impl Survey {
     pub(crate) fn load(folder: &Path, root: &Path) -> Option<Self> {
-        let bytes = fs::read(folder.join(file_name(root))).ok()?;
+        let bytes = read_bytes(&folder.join(file_name(root)), Symlink::Follow, u64::MAX).ok()?;
         let (body, checksum) = bytes.split_last_chunk()?;
         if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
             return None;

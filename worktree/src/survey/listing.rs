@@ -12,7 +12,7 @@ use stillgreen_protocol::Digest;
 use super::{Control, Directory, File, Horizon, Seen, Stamp, Survey};
 use crate::{
     Error, RepoPath, Repository, Result,
-    git::{IndexEntry, Mode, fields, index_digest},
+    git::{IgnoreRules, IndexEntry, Mode, fields, index_digest},
     parallel,
 };
 
@@ -99,6 +99,12 @@ impl Listed {
         self.names.entry(parent).or_default().push(name.to_vec());
     }
 
+    fn has_nothing_in(&self, directory: &RepoPath) -> bool {
+        !directory.is_top()
+            && !self.names.contains_key(directory)
+            && !self.children.contains_key(directory)
+    }
+
     fn add_directory(&mut self, mut path: RepoPath) {
         for parent in path.parents() {
             if !self.children.entry(parent.clone()).or_default().insert(path) {
@@ -152,6 +158,10 @@ impl Lister {
         prefix: &RepoPath,
         mut listed: Listed,
     ) -> Result<()> {
+        let mut rules = IgnoreRules::new(repository, &repository.root);
+        let hides_names = hides_names(repository)?;
+        // These are the tracked files that a directory has taken the place of.
+        let mut displaced = HashSet::new();
         let mut level = vec![RepoPath::default()];
         while !level.is_empty() {
             let threads = level.len() / 32;
@@ -162,12 +172,22 @@ impl Lister {
                 let full_path = prefix.join(path.as_bytes());
                 let Some(visit) = visit.map_err(Error::reading(&full_path))? else { continue };
                 let place = path.under(&repository.root);
-                if listed.boundaries.contains(&path) && Repository::is_at(&place) {
+                // Git does not list a repository that has the name of a tracked file.
+                let may_be_nested = listed.boundaries.contains(&path)
+                    || (visit.has_git
+                        && listed.has_nothing_in(&path)
+                        && (hides_names || displaced.contains(&path)));
+                if may_be_nested && Repository::is_at(&place) {
                     self.nested.push(full_path.clone());
                     self.add_repository(&Repository::open(&place)?, &full_path)?;
                     continue;
                 }
                 let mut names = listed.names.remove(&path).unwrap_or_default();
+                names.sort_unstable();
+                let is_listed = |name: &Vec<u8>| names.binary_search(name).is_ok();
+                displaced.extend(
+                    visit.subdirectories.iter().filter(|it| is_listed(it)).map(|it| path.join(it)),
+                );
                 let mut children = listed.children.remove(&path).unwrap_or_default();
                 let subdirectories = visit.subdirectories.iter().map(|name| path.join(name));
                 if listed.boundaries.contains(&path) {
@@ -177,6 +197,13 @@ impl Lister {
                     listed.boundaries.extend(children.iter().cloned());
                 } else {
                     unlisted.extend(subdirectories.filter(|it| !children.contains(it)));
+                    if hides_names {
+                        let others = visit.files.iter().filter(|name| !is_listed(name));
+                        let others: Vec<RepoPath> = others.map(|name| path.join(name)).collect();
+                        let ignored = rules.matching(others.iter())?;
+                        let hidden = others.iter().filter(|other| !ignored.contains(other));
+                        names.extend(hidden.map(|other| other.split().1.to_vec()));
+                    }
                 }
                 level.extend(children);
 
@@ -196,11 +223,22 @@ impl Lister {
                     files: names.into_iter().map(file).collect(),
                 });
             }
-            let ignored = repository.ignored(unlisted.iter())?;
+            let ignored = rules.matching(unlisted.iter())?;
             level.extend(unlisted.into_iter().filter(|path| !ignored.contains(path)));
         }
         Ok(())
     }
+}
+
+/// Whether git takes two different files for one. Under `core.ignorecase` it lists no name that
+/// differs from a tracked one only in case, which is right only if the file system agrees.
+fn hides_names(repository: &Repository) -> Result<bool> {
+    if !repository.config.is_on("core.ignorecase", false) {
+        return Ok(false);
+    }
+    let other_spelling = ".GIT";
+    Ok(Stamp::of(&repository.root.join(other_spelling)).is_none()
+        || fs::read_dir(&repository.root)?.flatten().any(|it| it.file_name() == other_spelling))
 }
 
 struct Visit {

@@ -9,12 +9,13 @@ mod sweep;
 use std::{collections::HashMap, path::Path};
 
 use bitcode::{Decode, Encode};
-pub(crate) use stamp::{Horizon, Inode, Seen, Stamp};
+pub(crate) use stamp::{COARSE_TICK, Horizon, Inode, SECOND, Seen, Stamp};
 use stillgreen_protocol::{Digest, Hasher, RevisionParts};
 
 use crate::{
     Depth, RepoPath, Result,
     git::{Entry, Mode, ObjectFormat, ObjectId},
+    guest::sparing_locks,
 };
 
 /// A worktree as it was found at one moment.
@@ -78,11 +79,11 @@ pub(crate) struct Found {
 
 impl Survey {
     /// Surveys `root`, reusing what `previous` still proves. Also tells whether anything was learnt.
-    pub(crate) fn take(
-        root: &Path,
-        previous: Option<Self>,
-        mut depth: Depth,
-    ) -> Result<(Self, bool)> {
+    pub(crate) fn take(root: &Path, previous: Option<Self>, depth: Depth) -> Result<(Self, bool)> {
+        sparing_locks(|| Self::update(root, previous, depth))
+    }
+
+    fn update(root: &Path, previous: Option<Self>, mut depth: Depth) -> Result<(Self, bool)> {
         let fingerprint = crate::root_fingerprint(root)?;
         let mut previous = previous.filter(|it| it.root_fingerprint == fingerprint.0);
         if let Some(mut survey) = previous.take_if(|it| it.controls_hold()) {

@@ -9,8 +9,11 @@ use std::{
 use rustix::{fs::OFlags, io::Errno};
 use stillgreen_protocol::{Digest, Hasher};
 
-use super::{Content, File, Stamp};
-use crate::git::{Mode, ObjectFormat, ObjectHasher};
+use super::{Content, File, Horizon, Seen, Stamp};
+use crate::{
+    git::{Mode, ObjectFormat, ObjectHasher},
+    linux,
+};
 
 const READ_ATTEMPTS: usize = 3;
 
@@ -18,9 +21,10 @@ pub(super) struct Reader<'a> {
     pub directory: &'a OwnedFd,
     pub file: &'a File,
     pub format: ObjectFormat,
+    pub horizon: Horizon,
 }
 
-type Reading = (Option<Stamp>, Option<Content>);
+type Reading = (Seen, Option<Content>);
 
 impl Reader<'_> {
     /// `None` if the file will not hold still.
@@ -31,7 +35,7 @@ impl Reader<'_> {
     ) -> std::io::Result<Option<Reading>> {
         let name = &self.file.name[..];
         match stamp.and_then(|it| it.kind()) {
-            None => Ok(Some((stamp, None))),
+            None => Ok(Some((self.horizon.see(stamp), None))),
             Some(Mode::Symlink) => {
                 let target = present(rustix::fs::readlinkat(self.directory, name, Vec::new()))?;
                 let content = target.map(|target| Content {
@@ -39,7 +43,7 @@ impl Reader<'_> {
                     sha256: Digest::of(target.as_bytes()).0,
                     oid: self.format.blob_id(target.as_bytes()),
                 });
-                Ok(Some((stamp, content)))
+                Ok(Some((self.horizon.see(stamp), content)))
             }
             Some(_) => {
                 // Most rehashed files are unchanged, and then git's id need not be computed again.
@@ -51,7 +55,9 @@ impl Reader<'_> {
                         OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
                     let opened =
                         rustix::fs::openat(self.directory, name, flags, rustix::fs::Mode::empty());
-                    let Some(opened) = present(opened)? else { return Ok(Some((None, None))) };
+                    let Some(opened) = present(opened)? else {
+                        return Ok(Some((self.horizon.see(None), None)));
+                    };
                     if let Some(reading) = self.hash(opened.into(), expected.take(), buffer)? {
                         return Ok(Some(reading));
                     }
@@ -69,6 +75,11 @@ impl Reader<'_> {
     ) -> std::io::Result<Option<Reading>> {
         let stamp = Stamp::new(&rustix::fs::fstat(file.as_fd())?);
         let Some(mode) = stamp.kind() else { return Ok(None) };
+        let mut seen = self.horizon.see(Some(stamp));
+        seen.settled &= !linux::hides_mapped_writes(&file, stamp.inode.0);
+        if seen.settled && seen != self.file.seen {
+            linux::expose_mapped_writes(&file, stamp.ctime, self.horizon.0);
+        }
         let mut sha256 = Hasher::default();
         let mut oid = expected.is_none().then(|| ObjectHasher::for_blob(self.format, stamp.size));
         let mut total = 0;
@@ -84,7 +95,7 @@ impl Reader<'_> {
         let sha256 = sha256.finish().0;
         let known = expected.filter(|it| it.sha256 == sha256).map(|it| it.oid);
         let oid = known.or(oid.map(ObjectHasher::finish)).filter(|_| total == stamp.size);
-        Ok(oid.map(|oid| (Some(stamp), Some(Content { mode, sha256, oid }))))
+        Ok(oid.map(|oid| (seen, Some(Content { mode, sha256, oid }))))
     }
 }
 

@@ -12,11 +12,11 @@ use rustix::fs::{FileType, Stat};
 
 use crate::git::Mode;
 
-const SECOND: i64 = 1_000_000_000;
+pub(crate) const SECOND: i64 = 1_000_000_000;
 /// The kernel stamps files from a clock that ticks at least every 10 ms.
 const FINE_TICK: i64 = SECOND / 25;
 /// Some file systems keep whole seconds, or every second one.
-const COARSE_TICK: i64 = 3 * SECOND;
+pub(crate) const COARSE_TICK: i64 = 3 * SECOND;
 
 pub(crate) type Inode = (u64, u64);
 
@@ -63,6 +63,16 @@ impl Stamp {
         }
     }
 
+    /// Whether it comes from a file system that keeps whole seconds.
+    pub(crate) fn is_coarse(&self) -> bool {
+        self.ctime % SECOND == 0
+    }
+
+    /// How long a later change can go on getting the same change time, in nanoseconds.
+    pub(crate) fn tick(&self) -> i64 {
+        if self.is_coarse() { COARSE_TICK } else { FINE_TICK }
+    }
+
     pub(crate) fn is_private(&self) -> bool {
         self.mode & 0o077 == 0
     }
@@ -72,9 +82,9 @@ impl Stamp {
     }
 }
 
-/// The moment before a look began.
+/// The moment before a look began, in nanoseconds.
 #[derive(Clone, Copy)]
-pub(crate) struct Horizon(i64);
+pub(crate) struct Horizon(pub i64);
 
 impl Horizon {
     pub(crate) fn now() -> Self {
@@ -82,11 +92,7 @@ impl Horizon {
     }
 
     pub(crate) fn see(self, stamp: Option<Stamp>) -> Seen {
-        let settled = stamp.is_none_or(|stamp| {
-            let tick = if stamp.ctime % SECOND == 0 { COARSE_TICK } else { FINE_TICK };
-            stamp.ctime < self.0 - tick
-        });
-        Seen { stamp, settled }
+        Seen { stamp, settled: stamp.is_none_or(|stamp| stamp.ctime < self.0 - stamp.tick()) }
     }
 }
 
@@ -95,7 +101,8 @@ impl Horizon {
 pub(crate) struct Seen {
     pub stamp: Option<Stamp>,
     /// A file changed just before the look could change again within the same tick of the clock
-    /// and keep its stamp. Until it has settled, its stamp proves nothing.
+    /// and keep its stamp. Until it has settled, its stamp proves nothing. Where a write need
+    /// not change a stamp, it never settles.
     pub settled: bool,
 }
 

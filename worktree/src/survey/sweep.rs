@@ -20,7 +20,7 @@ pub(super) struct Outcome {
     pub listing_in_doubt: bool,
     pub content_changed: bool,
     pub learnt: bool,
-    /// A file had changed behind a stamp that seemed to prove that it had not.
+    /// A file had changed although its stamp had not.
     pub stamp_misled: bool,
 }
 
@@ -73,16 +73,16 @@ impl Batch<'_> {
             if depth == Depth::Cached && file.seen.proves(stamp) {
                 continue;
             }
-            let reader = Reader { directory: &handle, file, format: self.format };
-            let (stamp, content) = match reader.read(stamp, &mut buffer) {
+            let reader = Reader { directory: &handle, file, format: self.format, horizon };
+            let (seen, content) = match reader.read(stamp, &mut buffer) {
                 Ok(Some(read)) => read,
                 Ok(None) => return Err(Error::Unstable(path())),
                 Err(error) => return Err(Error::reading(&path())(error)),
             };
-            let (seen, has_changed) = (horizon.see(stamp), content != file.content);
+            let has_changed = content != file.content;
             outcome.learnt |= has_changed || seen != file.seen;
             outcome.content_changed |= has_changed;
-            outcome.stamp_misled |= has_changed && file.seen.proves(stamp);
+            outcome.stamp_misled |= has_changed && file.seen.stamp == seen.stamp;
             (file.seen, file.content) = (seen, content);
         }
         Ok(outcome)

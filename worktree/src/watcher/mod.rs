@@ -94,7 +94,7 @@ impl Watcher {
 
     /// The finding, if it can be had without reading the worktree.
     pub fn known(&self, worktree: &Watched) -> Option<Finding> {
-        // A rename or a mount above the root raises no event.
+        // A rename above the root raises no event.
         if !root_fingerprint(&worktree.root).is_ok_and(|it| it == worktree.fingerprint) {
             return Some(Finding::DrydockGone);
         }
@@ -137,9 +137,10 @@ impl Watcher {
 
     /// Now, with every queued event counted.
     fn barrier(&self, worktree: &Watched) -> Moment {
-        self.subscriptions.lock().drain();
+        let mut subscriptions = self.subscriptions.lock();
+        subscriptions.drain();
         Moment {
-            changes: worktree.signal.changes.load(SeqCst),
+            changes: worktree.signal.changes.load(SeqCst) + subscriptions.mount_changes,
             looks_begun: worktree.looks_begun.load(SeqCst),
         }
     }

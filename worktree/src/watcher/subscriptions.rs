@@ -10,7 +10,7 @@ use std::{
 
 use super::Signal;
 use crate::{
-    linux::{Event, EventMask, Notifier, WatchDescriptor, WatchMask},
+    linux::{Event, EventMask, Mounts, Notifier, WatchDescriptor, WatchMask},
     survey::Inode,
 };
 
@@ -45,13 +45,25 @@ impl Watches {
 
 pub(super) struct Subscriptions {
     notifier: Option<Notifier>,
+    mounts: Option<Mounts>,
+    /// How often the mounts have changed, which may concern any worktree.
+    pub mount_changes: u64,
     budget: usize,
     by_watch: HashMap<WatchDescriptor, Vec<(Arc<Signal>, Interest)>>,
 }
 
 impl Subscriptions {
     pub(super) fn new(budget: usize) -> Self {
-        Self { notifier: Notifier::new().ok(), budget, by_watch: HashMap::new() }
+        let mounts = Mounts::new().ok();
+        // Watches alone would miss a mount.
+        let budget = if mounts.is_some() { budget } else { 0 };
+        Self {
+            notifier: Notifier::new().ok(),
+            mounts,
+            mount_changes: 0,
+            budget,
+            by_watch: HashMap::new(),
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -103,6 +115,7 @@ impl Subscriptions {
     }
 
     pub(super) fn drain(&mut self) {
+        self.mount_changes += u64::from(self.mounts.as_ref().is_some_and(Mounts::have_changed));
         let Self { notifier: Some(notifier), by_watch, .. } = self else { return };
         let complete = notifier.drain(|event| {
             by_watch
