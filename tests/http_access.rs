@@ -127,7 +127,8 @@ fn the_key_is_private_and_the_log_and_metrics_hold_no_secret() {
     let mut gateway = project.serve("");
     let mode = |name| project.outside(name).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!(["state", "state/key", "state/ledger.db"].map(mode), [0o700, 0o600, 0o600]);
-    gateway.get(&format!("/api/v1/runs/{0}?token={0}", gateway.token));
+    let misplaced = gateway.get(&format!("/api/v1/runs/{0}?token={0}", gateway.token));
+    assert!((400..500).contains(&misplaced.0), "{misplaced:?}");
     gateway.get("/api/v1/runs").data();
     let metrics = gateway.get("/metrics").text();
     assert!(

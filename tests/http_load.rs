@@ -1,7 +1,7 @@
 //! The gateway under concurrency, slow clients and overload.
 
 use std::{
-    io::{Read, Write},
+    io::{ErrorKind, Read, Write},
     net::TcpStream,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
@@ -124,7 +124,11 @@ fn connections_that_say_nothing_are_limited_and_then_dropped() {
         gateway.get(&route).fails(503, "UNAVAILABLE", "too many connections");
         assert_eq!(unfinished.join().unwrap(), 400);
     });
-    silent.iter_mut().for_each(|it| _ = it.read_to_end(&mut Vec::new()));
+    for connection in &mut silent {
+        connection.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+        let end = connection.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
+        assert!(matches!(end, Ok(_) | Err(ErrorKind::ConnectionReset)), "still open: {end:?}");
+    }
     eventually("there is room again", || gateway.get(&route).0 == 200);
 }
 

@@ -155,6 +155,8 @@ fn every_function_is_in_the_manual() {
 
 #[test]
 fn no_argument_crashes_the_host_or_is_silently_misread() {
+    const NEED_A_REAL_ARGUMENT: &[&str] =
+        &["checkpoint", "end_job", "finish", "open_run", "record", "start_check", "start_job"];
     let project = Project::passing();
     let sql = project.sql();
     let events = project.count("events");
@@ -175,7 +177,21 @@ fn no_argument_crashes_the_host_or_is_silently_misread() {
             for count in if arity < 0 { 0..4 } else { arity..arity + 1 } {
                 let call = format!("SELECT {name}({})", vec![argument; count as usize].join(", "));
                 let outcome = sql.query_row(&call, [], |row| row.get::<_, Value>(0));
-                assert!(!format!("{outcome:?}").contains("bug of its own"), "{call}");
+                let is_refused = match &outcome {
+                    Err(rusqlite::Error::SqliteFailure(_, Some(why))) => {
+                        assert!(
+                            !why.is_empty() && !why.contains("bug of its own"),
+                            "{call}: {why}"
+                        );
+                        true
+                    }
+                    Err(error) => panic!("{call}: {error}"),
+                    Ok(_) => false,
+                };
+                // None of these arguments is an id or a path.
+                let needs_one =
+                    NEED_A_REAL_ARGUMENT.iter().any(|it| name == format!("stillgreen_{it}"));
+                assert!(is_refused || !needs_one, "{call} gave {outcome:?}");
             }
         }
     }
@@ -248,7 +264,7 @@ fn a_job_noted_through_sql_is_stale_if_its_source_was_swapped() {
         project.root.display()
     ));
     let job: String = sql.one(&format!("SELECT stillgreen_start_job('{run}', 'make test')"));
-    project.sh("sleep 0.05; cp -p README ~/; echo other > README; cp -p ~/README .");
+    project.sh("cp -p README ~/; echo other > README; cp -p ~/README .");
     assert!(
         sql.one::<String>(&format!("SELECT stillgreen_end_job('{job}', 0, NULL, NULL)"))
             .contains("README changed")
