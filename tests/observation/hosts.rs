@@ -49,3 +49,15 @@ fn the_host_ignores_sigchld() {
     let setup = format!("{ignore}; os.environ['PATH'] = os.environ['HOME'] + '/bin'");
     in_a_host(&project, &setup, "").exits(1).says("git ls-files failed");
 }
+
+#[test]
+#[ignore = "needs Debian's Python"]
+fn a_git_that_stops_reading_does_not_kill_the_host() {
+    let project = Project::with_checks(&[("test", "true")]);
+    super::git::wrap(
+        project.write("large", vec![b'x'; 2 << 20]),
+        "case $* in *fast-import*) exit 128; esac",
+    );
+    let setup = "signal.signal(signal.SIGPIPE, signal.SIG_DFL); os.environ['PATH'] = os.environ['HOME'] + '/bin'";
+    in_a_host(&project, setup, "").exits(1).says("git fast-import failed");
+}

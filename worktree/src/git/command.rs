@@ -3,13 +3,13 @@
 use std::{
     ffi::{OsStr, OsString},
     io::{self, Write},
-    os::unix::{ffi::OsStringExt, process::CommandExt},
+    os::unix::{net::UnixStream, process::CommandExt},
     path::{Path, PathBuf},
-    process::{ChildStdin, ChildStdout, Command},
+    process::{ChildStdout, Command},
     thread,
 };
 
-use super::process::Process;
+use super::{hooks, process::Process};
 use crate::{Error, Result};
 
 /// Whether a variable must not reach another program: it points git at one repository, as those
@@ -35,31 +35,6 @@ pub fn is_withheld_variable(name: &OsStr) -> bool {
     ];
     NAMES.iter().any(|known| name == *known)
 }
-
-/// The subcommands that git is known to run no hook for.
-const HOOKLESS: &[&str] = &[
-    "cat-file",
-    "check-attr",
-    "check-ignore",
-    "check-ref-format",
-    "config",
-    "diff-index",
-    "diff-tree",
-    "fast-import",
-    "for-each-ref",
-    "ls-files",
-    "ls-tree",
-    "merge-base",
-    "remote",
-    "rev-list",
-    "rev-parse",
-    "symbolic-ref",
-    "version",
-];
-
-/// The events that a checkout, a fetch, a push or a change of the index or of a ref raises.
-const HOOK_EVENTS: &[&str] =
-    &["post-checkout", "post-index-change", "pre-auto-gc", "pre-push", "reference-transaction"];
 
 /// The beginnings of the names of git's variables that say how to reach a remote.
 const NETWORK_VARIABLES: &[&str] = &[
@@ -93,12 +68,14 @@ pub(crate) struct Git {
 impl Git {
     /// `arguments` begins with the subcommand.
     pub(crate) fn new(directory: &Path, arguments: &[&str]) -> Self {
+        // A checkout cannot do without any of its blobs.
+        let is_a_checkout = arguments.starts_with(&["worktree", "add"]);
         Self {
             directory: directory.to_owned(),
             subcommand: arguments[0].to_owned(),
             arguments: arguments[1..].iter().map(Into::into).collect(),
             variables: Vec::new(),
-            network: Network::Nothing,
+            network: if is_a_checkout { Network::MissingObjects } else { Network::Nothing },
         }
     }
 
@@ -172,7 +149,7 @@ impl Git {
         }
     }
 
-    pub(super) fn spawn(self) -> Result<(Process, ChildStdin, ChildStdout)> {
+    pub(super) fn spawn(self) -> Result<(Process, UnixStream, ChildStdout)> {
         let mut command = Process::command();
         self.set_environment(&mut command);
         command.arg("-C").arg(&self.directory);
@@ -183,8 +160,10 @@ impl Git {
         if self.network != Network::Nothing {
             command.args(["-c", "maintenance.auto=false"]);
         }
-        if self.network == Network::MissingObjects || !HOOKLESS.contains(&&*self.subcommand) {
-            self.disable_configured_hooks(&mut command)?;
+        if self.network == Network::MissingObjects || !hooks::HOOKLESS.contains(&&*self.subcommand)
+        {
+            let config = Self::new(&self.directory, &["config"]);
+            hooks::disable(&mut command, Self { variables: self.variables.clone(), ..config })?;
         }
         // Ctrl-C is for the check, and the checkpoint that follows it must still be taken. A fetch
         // stays in our group, since ssh may need the terminal.
@@ -213,24 +192,6 @@ impl Git {
             command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")]);
         }
         command.envs(self.variables.iter().cloned());
-    }
-
-    /// `core.hooksPath` does not reach the hooks that the configuration defines. Git 2.54 turns them
-    /// off only by name. Later ones also do so by event, which covers a new worktree's own settings.
-    fn disable_configured_hooks(&self, command: &mut Command) -> Result<()> {
-        let query = ["config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$"];
-        let query =
-            Self { variables: self.variables.clone(), ..Self::new(&self.directory, &query) };
-        let keys = query.ask(b"")?.unwrap_or_default();
-        let named = fields(&keys).filter_map(|key| key.strip_suffix(b".event").map(Vec::from));
-        let events = HOOK_EVENTS.iter().map(|event| format!("hook.{event}").into_bytes());
-        for section in named.chain(events) {
-            // Unlike `-c`, this option takes a name that holds an equals sign.
-            let option = [b"--config-env=", &section[..], b".enabled=STILLGREEN_FALSE"].concat();
-            command.arg(OsString::from_vec(option));
-        }
-        command.env("STILLGREEN_FALSE", "false");
-        Ok(())
     }
 }
 

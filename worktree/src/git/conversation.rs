@@ -2,21 +2,22 @@
 
 use std::{
     io::{self, BufRead, BufReader, Write},
-    process::{ChildStdin, ChildStdout},
+    os::unix::net::UnixStream,
+    process::ChildStdout,
 };
 
 use super::{Git, process::Process};
 use crate::{Error, Result};
 
-/// The least that a pipe holds. Writing no more at once cannot block while git waits to be read.
-const PIPE_BYTES: usize = 4096;
+/// Git's input holds this much, so writing no more at once cannot block while git waits to be read.
+const BATCH_BYTES: usize = 4096;
 
 pub(super) type Answers = BufReader<ChildStdout>;
 
 /// Git is started by the first question.
 pub(super) struct Conversation {
     unstarted: Option<Git>,
-    running: Option<(Process, ChildStdin, Answers)>,
+    running: Option<(Process, UnixStream, Answers)>,
 }
 
 impl Conversation {
@@ -59,7 +60,7 @@ impl Conversation {
         let mut all = Vec::new();
         while let Some(mut batch) = questions.next() {
             let mut count = 1;
-            while let Some(next) = questions.next_if(|next| batch.len() + next.len() <= PIPE_BYTES)
+            while let Some(next) = questions.next_if(|next| batch.len() + next.len() <= BATCH_BYTES)
             {
                 batch.extend(next);
                 count += 1;

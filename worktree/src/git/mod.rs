@@ -4,6 +4,7 @@ mod blobs;
 mod command;
 mod config;
 mod conversation;
+mod hooks;
 mod ignore;
 mod index;
 mod object;

@@ -2,7 +2,8 @@
 
 use std::{
     io::{self, Read},
-    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+    os::{fd::OwnedFd, unix::net::UnixStream},
+    process::{Child, ChildStdout, Command, Stdio},
     thread::{self, JoinHandle},
 };
 
@@ -43,14 +44,13 @@ impl Process {
     pub(super) fn start(
         mut command: Command,
         subcommand: String,
-    ) -> Result<(Self, ChildStdin, ChildStdout)> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    ) -> Result<(Self, UnixStream, ChildStdout)> {
+        // Writing to the pipe of a dead git would raise SIGPIPE, which kills some hosts.
+        let (stdin, gits_end) = UnixStream::pair()?;
+        command.stdin(OwnedFd::from(gits_end)).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(Error::GitMissing)?;
-        let (Some(stdin), Some(stdout), Some(mut stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            unreachable!("all three are piped")
-        };
+        let (stdout, mut stderr) =
+            child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         let complaint = thread::spawn(move || {
             let mut complaint = Vec::new();
             let _ = stderr.read_to_end(&mut complaint);

@@ -60,7 +60,7 @@ impl Absent {
         start: Start,
     ) -> impl Iterator<Item = &RepoPath> {
         let is_restamped = |(path, before): &(&RepoPath, &Stamp)| {
-            start.precedes_a_change(Some(**before), Stamp::of(&path.under(root)))
+            start.is_restamped_since(Some(**before), Stamp::of(&path.under(root)))
         };
         let restamped: HashSet<&RepoPath> =
             self.holders.iter().filter(is_restamped).map(|(path, _)| path).collect();

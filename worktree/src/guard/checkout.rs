@@ -38,7 +38,7 @@ impl GitFile {
     /// Removing does not count: `git gc` removes a branch's file when it packs the refs.
     fn was_written(&self, start: Start) -> bool {
         let now = Stamp::of_target(self.path.as_os_str().as_bytes());
-        now.is_some() && start.precedes_a_change(self.stamp, now)
+        now.is_some() && start.is_restamped_since(self.stamp, now)
     }
 }
 
@@ -129,7 +129,11 @@ fn known_paths<'a>(
     for commit in commits.filter(|commit| !commit.is_unborn()) {
         let options = ["--cached", "-z", "--name-only", "--no-renames", "--diff-filter=D"];
         let arguments = [&["diff-index"], &options[..], &[commit, "--"]].concat();
-        paths.extend(fields(&repository.output_fetching(&arguments)?).map(RepoPath::new));
+        match repository.output_fetching(&arguments) {
+            // Git cannot bring back the files of a commit that it has dropped.
+            Err(_) if repository.resolve(commit, "commit")?.is_none() => {}
+            output => paths.extend(fields(&output?).map(RepoPath::new)),
+        }
     }
     paths.sort();
     paths.dedup();

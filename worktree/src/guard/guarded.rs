@@ -30,7 +30,8 @@ pub(super) struct Start {
 }
 
 impl Start {
-    pub(super) fn precedes_a_change(self, recorded: Option<Stamp>, now: Option<Stamp>) -> bool {
+    /// Whether a file with this recorded stamp, and this stamp now, has changed since the start.
+    pub(super) fn is_restamped_since(self, recorded: Option<Stamp>, now: Option<Stamp>) -> bool {
         recorded != now || (!self.has_stamps && now.is_some_and(|it| it.ctime > self.time))
     }
 }
@@ -78,7 +79,7 @@ impl Guarded {
             Some(now) if now.inode != before.inode => true,
             Some(now) if now.is_directory() => {
                 !heard.all_entries
-                    && start.precedes_a_change(Some(before), Some(now))
+                    && start.is_restamped_since(Some(before), Some(now))
                     && self.looks_moved(path, now, start)
             }
             Some(now) => match &heard.file_usage {
@@ -87,7 +88,7 @@ impl Guarded {
                     usage.may_hide_a_write(&path.under(&self.root), before, now)
                 }
                 // It may only have been touched.
-                None => start.precedes_a_change(Some(before), Some(now)),
+                None => start.is_restamped_since(Some(before), Some(now)),
             },
         };
         let stamps = Vec::from_iter(&self.stamps);
