@@ -54,7 +54,7 @@ fn a_drydock_is_kept_for_a_file_that_git_does_not_list() {
         (":", "src/.git/notes"),
         (":", "new/.git"),
         ("git config core.ignorecase true", "readme"),
-        ("git sparse-checkout set other", "src/lib.txt"),
+        ("git sparse-checkout init --cone; git sparse-checkout set other", "src/lib.txt"),
     ] {
         drydock.sh(setting);
         drydock.write(file, "work");

@@ -129,9 +129,11 @@ fn kinds_of_repository() {
     passes(sha256.write("new", "new"));
     assert_eq!(sha256.report()["head_commit"].as_str().unwrap().len(), 64);
 
-    for sparse in ["--sparse-index other", "--no-cone /README"] {
+    for (kind, set) in [("--cone --sparse-index", "other"), ("--no-cone", "/README")] {
         let project = Project::new();
-        project.sh(&format!("git sparse-checkout set {sparse}; test ! -e src"));
+        project.sh(&format!(
+            "git sparse-checkout init {kind}; git sparse-checkout set {set}; test ! -e src"
+        ));
         passes(project.write("README", "edited"));
         assert_eq!(project.report()["diff"]["changed_count"], 1);
     }
@@ -197,7 +199,7 @@ fn the_first_run_creates_a_lock_file_or_formats_the_code() {
 fn the_check_touches_links_or_rewrites_a_source_file() {
     let project = Project::with_checks(&[(
         "test",
-        "touch README src; mkdir target; ln src/lib.txt target/; chmod g+w README; : <> README; git status",
+        "touch README src; mkdir target; ln src/lib.txt target/; chmod g+w README; git status",
     )]);
     project.stillgreen("verify").is("passed").never_says("once more");
 

@@ -36,7 +36,9 @@ fn run_everything(project: &Project) {
 
 #[test]
 fn commands_leave_the_repository_as_it_was() {
-    for setup in [":", "git sparse-checkout set --sparse-index other"] {
+    for setup in
+        [":", "git sparse-checkout init --cone --sparse-index; git sparse-checkout set other"]
+    {
         let project = Project::new();
         project.sh(&format!("{setup}; git switch -qc work; echo a > committed; git add committed; git commit -qm a; git gc -q"));
         project.sh("echo b > staged; git add staged; echo c >> README; touch .gitignore; cp committed untracked");

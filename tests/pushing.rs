@@ -32,7 +32,7 @@ fn what_was_tested_and_then_committed_is_allowed() {
     for setup in [
         "true",
         "git config core.autocrlf true",
-        "mkdir far; touch far/x; git add -A; git commit -qm far; git sparse-checkout set src",
+        "mkdir far; touch far/x; git add -A; git commit -qm far; git sparse-checkout init --cone; git sparse-checkout set src",
         "git clone -q . ../inner; git submodule -q add ~/inner sub",
     ] {
         let project = with_policy();
@@ -68,7 +68,7 @@ fn what_was_not_tested_is_refused_with_the_reason() {
             "echo a > README; stillgreen verify; git commit -qam x; touch ~/broken; says_no stillgreen verify",
             "has failed on it since",
         ),
-        ("mkdir far; touch far/x; git add -A; git commit -qm x; git sparse-checkout set src; stillgreen verify
+        ("mkdir far; touch far/x; git add -A; git commit -qm x; git sparse-checkout init --cone; git sparse-checkout set src; stillgreen verify
     git sparse-checkout disable; touch ~/broken; says_no stillgreen verify", "has failed on it since"),
 (
             "echo a > README; git commit -qam x; says_no stillgreen verify -- true",

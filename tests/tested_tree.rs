@@ -23,7 +23,7 @@ fn agrees_with_git(project: &Project, changes: &str) {
 
     let base = report["base_commit"].as_str().unwrap();
     let base = if base.starts_with("0000000") { "--empty" } else { base };
-    let applied = project.sh(&format!("export GIT_INDEX_FILE=~/index; git read-tree {base}; git apply --cached --allow-empty ~/patch; git write-tree"));
+    let applied = project.sh(&format!("export GIT_INDEX_FILE=~/index; git read-tree {base}; test ! -s ~/patch || git apply --cached ~/patch; git write-tree"));
     assert_eq!(applied, tested, "after {changes}");
     assert_eq!(project.commit().sh("git rev-parse HEAD^{tree}"), tested, "after {changes}");
 }
@@ -83,7 +83,7 @@ fn under_line_ending_conversion() {
 fn with_a_sparse_checkout_a_clean_submodule_or_a_resolved_conflict() {
     agrees_with_git(
         &Project::new(),
-        "git sparse-checkout set --sparse-index other; echo more >> README",
+        "git sparse-checkout init --cone --sparse-index; git sparse-checkout set other; echo more >> README",
     );
 
     let project = Project::new();

@@ -37,7 +37,7 @@ pub(crate) const OPERATIONS: &[Operation] = &[
 impl Operation {
     pub(crate) fn run(&self, ledger: Ledger, arguments: Arguments) -> Answer {
         if self.name != "stillgreen_init" {
-            ledger.check_schema(Schema::current())?;
+            ledger.upgrade(Schema::current())?;
         }
         (self.call)(&ledger, arguments)
     }

@@ -117,13 +117,3 @@ enum End {
     Commit,
     RollBack,
 }
-
-impl crate::Error {
-    pub(crate) fn is_busy(&self) -> bool {
-        self.message.contains("locked")
-    }
-
-    pub(crate) fn is_damage(&self) -> bool {
-        self.message.contains("damaged")
-    }
-}

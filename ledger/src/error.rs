@@ -24,6 +24,10 @@ pub enum Kind {
     Precondition,
     TooLarge,
     Overloaded,
+    /// Another connection holds the ledger.
+    Busy,
+    /// SQLite finds the file itself corrupt.
+    Damaged,
     Unavailable,
     Internal,
 }
@@ -50,14 +54,18 @@ impl Error {
         const REFUSED: [i32; 2] = [1, 19];
         let unavailable = |what| Kind::Unavailable.because(format!("{what}: {message}"));
         match code & 0xff {
-            BUSY => unavailable("the ledger stayed busy").hint("try again"),
+            BUSY => {
+                Kind::Busy.because(format!("the ledger stayed busy: {message}")).hint("try again")
+            }
             READ_ONLY | CANNOT_OPEN => {
                 unavailable("cannot write the ledger").hint(NEEDS_WRITE_ACCESS)
             }
             FULL => {
                 unavailable("cannot write the ledger").hint("free some space; nothing was lost")
             }
-            CORRUPT => unavailable("the ledger is damaged").hint("restore it from a backup"),
+            CORRUPT => Kind::Damaged
+                .because(format!("the ledger is damaged: {message}"))
+                .hint("restore it from a backup"),
             NOT_A_DATABASE => crate::format::not_a_ledger(),
             code if REFUSED.contains(&code) => {
                 Kind::Precondition.because(format!("the ledger refused: {message}"))

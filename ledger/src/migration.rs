@@ -45,7 +45,7 @@ impl Ledger {
     fn retry_while_locked(&self, pragma: &str) -> Result<()> {
         for _ in 0..200 {
             match self.execute(pragma, &[]) {
-                Err(error) if error.is_busy() => thread::sleep(Duration::from_millis(10)),
+                Err(error) if error.kind == Kind::Busy => thread::sleep(Duration::from_millis(10)),
                 done => return done,
             }
         }

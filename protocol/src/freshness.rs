@@ -35,7 +35,11 @@ pub enum Finding {
     /// The worktree is gone, or another directory has taken its place.
     DrydockGone,
     Unobservable,
-    Seen(RevisionParts),
+    Seen {
+        parts: Arc<RevisionParts>,
+        /// That of the remote's default branch, which a fetch can change.
+        upstream_policy: Option<Digest>,
+    },
 }
 
 /// A receipt as it reads at one moment.
@@ -92,10 +96,12 @@ impl Standing {
             (Finding::DrydockGone, _) => (None, Some(Reason::DrydockUnavailable)),
             (_, Some(drift)) => (None, Some(drift)),
             (Finding::Unobservable, _) => (None, Some(Reason::WorkspaceRevisionUnavailable)),
-            (Finding::Seen(_), _) if !self.policy.counts(None) && !self.policy.is_target => {
+            (Finding::Seen { upstream_policy, .. }, _)
+                if !self.policy.counts(*upstream_policy) && !self.policy.is_target =>
+            {
                 (None, Some(Reason::PermissionDrift))
             }
-            (Finding::Seen(parts), _) => match parts.revision(self.freshness) {
+            (Finding::Seen { parts, .. }, _) => match parts.revision(self.freshness) {
                 other if other != sealed.revision_sha256 => {
                     (Some(other), Some(Reason::WorkspaceModified))
                 }

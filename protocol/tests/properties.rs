@@ -5,11 +5,22 @@ use proptest::{
 };
 use serde_json::{Value, json};
 use stillgreen_protocol::{
-    ChangedFile, Declaration, Diff, Digest, Draft, Evidence, Finding, Freshness, Link, Receipt,
-    RecordRequest, Report, RevisionParts, Standing, Status, Summary, parse_json, printable_output,
+    ChangedFile, Declaration, Diff, Digest, Draft, Evidence, Finding, Freshness, Link,
+    PolicyRecord, Receipt, RecordRequest, Report, Reruns, RevisionParts, Standing, Status, Summary,
+    parse_json, printable_output,
     redact::{self, Redactor, Secrets},
     stored_digest_matches,
 };
+
+fn first_policy() -> PolicyRecord {
+    PolicyRecord {
+        policy: Digest::of("policy"),
+        last_adopted: None,
+        adopted_by_main: None,
+        accepted_in_place_of: Vec::new(),
+        is_target: false,
+    }
+}
 
 fn config() -> ProptestConfig {
     ProptestConfig {
@@ -204,7 +215,9 @@ proptest! {
 
     #[test]
     fn a_live_report_is_its_receipt_with_three_fields_replaced((receipt, _) in receipt(), manifest in select(&["final", "edited"][..])) {
-        let live = Standing::new(receipt.clone(), &receipt.binding, false).project(&Finding::Seen(parts(manifest)), receipt.created_at);
+        let standing = Standing::new(receipt.clone(), &receipt.binding, first_policy(), Reruns::Harmless);
+        let finding = Finding::Seen { parts: parts(manifest).into(), upstream_policy: None };
+        let live = standing.project(&finding, receipt.created_at);
         let status = if manifest == "final" { receipt.receipt_status } else { Status::Stale };
         let expected = Report { status, verified: status == Status::Passed, observation: live.observation.clone(), ..Report::clone(&receipt) };
         prop_assert_eq!(serde_json::from_str::<Report>(&live.json()).unwrap(), expected);

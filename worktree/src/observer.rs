@@ -57,7 +57,10 @@ impl Observer {
 
     pub fn finding(&mut self, depth: Depth) -> Finding {
         match self.observe(depth) {
-            Ok(survey) => Finding::Seen(survey.parts()),
+            Ok(survey) => Finding::Seen {
+                parts: survey.parts().into(),
+                upstream_policy: survey.upstream_policy(),
+            },
             Err(Error::Gone) => Finding::DrydockGone,
             Err(_) => Finding::Unobservable,
         }

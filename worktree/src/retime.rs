@@ -4,12 +4,7 @@
 //! size, or its time in whole seconds, is not the one that it noted. Content that is moved into
 //! place, or edited within one second, escapes them, and a check then runs the code of before.
 
-use std::{
-    collections::BTreeMap,
-    path::Path,
-    thread,
-    time::{Duration, SystemTime, UNIX_EPOCH},
-};
+use std::{collections::BTreeMap, path::Path, thread, time::Duration};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 use stillgreen_protocol::{CommitId, Time};
@@ -17,10 +12,9 @@ use stillgreen_protocol::{CommitId, Time};
 use crate::{
     Contents, RepoPath, Repository, Result, Survey,
     git::{Blobs, Mode},
-    survey::Stamp,
+    survey::{Horizon, SECOND, Stamp},
 };
 
-const SECOND: i64 = 1_000_000_000;
 /// An editor sets a file's two times within this of each other, and the kernel's clock lags by less.
 const SLACK: i64 = SECOND / 25;
 
@@ -93,8 +87,7 @@ impl<'a> Retiming<'a> {
                     None => None,
                 },
             };
-            let has_whole_seconds = stamp.ctime % SECOND == 0;
-            let needs_a_new_second = has_whole_seconds || old_size == Some(stamp.size);
+            let needs_a_new_second = stamp.is_coarse() || old_size == Some(stamp.size);
             if needs_a_new_second {
                 self.last_noted_second = self.last_noted_second.max(built_until / SECOND);
             }
@@ -150,5 +143,5 @@ fn nanoseconds(time: Time) -> i64 {
 }
 
 fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |age| age.as_nanos() as i64)
+    Horizon::now().0
 }

@@ -125,7 +125,7 @@ proptest! {
                     prop_assert_eq!(&watcher.observe(watched), &truth, "a watcher, after {}", step);
                 }
             }
-            let Finding::Seen(parts) = truth else { panic!("unobservable after {step}") };
+            let Finding::Seen { parts, .. } = truth else { panic!("unobservable after {step}") };
             let mut plain = BTreeMap::new();
             sandbox.plain_manifest(&sandbox.root, &mut plain);
             prop_assert_eq!(*digests.entry(plain.clone()).or_insert(parts.manifest_sha256), parts.manifest_sha256);

@@ -128,7 +128,7 @@ impl Live {
 
         let mut memo = self.memo.lock();
         // If the memo has moved on meanwhile, this may be older than the rest of it.
-        if memo.version == version {
+        if memo.version == version && remembered.standing.is_lasting() {
             if memo.bytes > MEMO_BYTES {
                 memo.forget();
             }

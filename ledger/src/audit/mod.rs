@@ -21,7 +21,7 @@ use self::{
     chain::{Chain, Event},
     rows::RowCheck,
 };
-use crate::{Ledger, Result};
+use crate::{Kind, Ledger, Result};
 
 /// A ledger this broken needs no longer a list.
 const MAX_FAULTS: usize = 1000;
@@ -111,7 +111,7 @@ impl Ledger {
     fn file_faults(&self) -> Result<Vec<String>> {
         match self.all::<String>("PRAGMA main.integrity_check", &[]) {
             Ok(lines) => Ok(lines.into_iter().filter(|line| line != "ok").collect()),
-            Err(error) if error.is_damage() => Ok(vec![error.message]),
+            Err(error) if error.kind == Kind::Damaged => Ok(vec![error.message]),
             Err(error) => Err(error),
         }
     }

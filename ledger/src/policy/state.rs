@@ -84,7 +84,7 @@ impl Ledger {
     ) -> Result<PolicyState> {
         let mut policy = source.read(repository)?;
         let (workspace, root) = (workspace_id(repository), repository.root.to_string_lossy());
-        let upstream = repository.upstream_policy()?;
+        let upstream = repository.upstream_policy()?.cloned();
         let upstream_digest = upstream.as_ref().map(|it| it.policy.digest());
         let mut record = self.policy_record(&workspace, &root, policy.digest())?;
 

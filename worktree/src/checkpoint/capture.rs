@@ -44,7 +44,7 @@ impl Capture {
         let mut stagings = stage_all(root, survey)?;
         let revealed = Revealed::load(&stagings[0].1.repository)?.withhold(&mut stagings);
         let manifest = stagings.iter().flat_map(|(prefix, staging)| {
-            staging.files.iter().map(|(path, it)| (prefix.join(path.as_bytes()), it.entry.mode))
+            staging.files.iter().map(|(path, it)| (prefix.join(path.as_bytes()), *it))
         });
         let permissions = Permissions::read(root, manifest);
         let (_, top) = stagings.remove(0);

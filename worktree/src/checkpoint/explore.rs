@@ -63,7 +63,9 @@ impl Contents {
         {
             return withheld("it is a repository of its own");
         }
-        if new.is_none() && repository.ignored([path].into_iter()).is_ok_and(|it| !it.is_empty()) {
+        // Git refuses to judge a path beyond a symlink.
+        let can_be_ignored = !path.parents().any(|it| it.under(&repository.root).is_symlink());
+        if new.is_none() && can_be_ignored && !repository.ignored([path].into_iter())?.is_empty() {
             return withheld("it is ignored");
         }
         if new.is_none() && self.revealed().any(|it| it == path) {

@@ -3,13 +3,16 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    os::unix::fs::MetadataExt,
     path::Path,
 };
 
 use serde::{Deserialize, Serialize};
 
-use crate::{RepoPath, git::Mode};
+use crate::{
+    RepoPath,
+    git::Mode,
+    survey::{Found, Stamp},
+};
 
 const GROUP: u32 = 0o070;
 const OTHERS: u32 = 0o007;
@@ -24,8 +27,11 @@ pub(super) struct Access {
 
 impl Access {
     pub(super) fn at(place: &Path) -> Option<Self> {
-        let found = place.symlink_metadata().ok()?;
-        Some(Self { mode: found.mode() & 0o1777, group: found.gid() })
+        Stamp::of(place).map(Self::of)
+    }
+
+    fn of(stamp: Stamp) -> Self {
+        Self { mode: stamp.mode & 0o1777, group: stamp.group }
     }
 
     /// For the owner alone.
@@ -77,24 +83,26 @@ struct Table {
 }
 
 impl Permissions {
-    pub(super) fn read(root: &Path, manifest: impl Iterator<Item = (RepoPath, Mode)>) -> Self {
+    pub(super) fn read(root: &Path, manifest: impl Iterator<Item = (RepoPath, Found)>) -> Self {
         let (mut files, mut executables, mut folders) = (Vec::new(), Vec::new(), BTreeSet::new());
-        for (path, mode) in manifest {
+        for (path, found) in manifest {
             for parent in path.parents() {
                 if parent.is_top() || !folders.insert(parent) {
                     break;
                 }
             }
-            match mode {
-                Mode::File => files.push(path),
-                Mode::Executable => executables.push(path),
+            let access = Access::of(found.stamp);
+            match found.entry.mode {
+                Mode::File => files.push((path, access)),
+                Mode::Executable => executables.push((path, access)),
                 Mode::Symlink | Mode::Submodule => {}
             }
         }
+        let with_access = |path: RepoPath| Access::at(&path.under(root)).map(|it| (path, it));
         Self {
-            files: Table::read(root, files),
-            executables: Table::read(root, executables),
-            folders: Table::read(root, folders),
+            files: Table::of(files),
+            executables: Table::of(executables),
+            folders: Table::of(folders.into_iter().filter_map(with_access).collect()),
         }
     }
 
@@ -108,9 +116,7 @@ impl Permissions {
 }
 
 impl Table {
-    fn read(root: &Path, paths: impl IntoIterator<Item = RepoPath>) -> Self {
-        let read = |path: RepoPath| Access::at(&path.under(root)).map(|access| (path, access));
-        let mut all: Vec<(RepoPath, Access)> = paths.into_iter().filter_map(read).collect();
+    fn of(mut all: Vec<(RepoPath, Access)>) -> Self {
         let mut counts = BTreeMap::<Access, usize>::new();
         all.iter().for_each(|(_, access)| *counts.entry(*access).or_default() += 1);
         let usual = counts.into_iter().max_by_key(|(_, count)| *count).map(|(access, _)| access);

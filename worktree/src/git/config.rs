@@ -1,6 +1,7 @@
 //! Git's configuration, and the files that it comes from.
 
 use std::{
+    collections::BTreeSet,
     env,
     ffi::OsStr,
     os::unix::ffi::OsStrExt,
@@ -43,6 +44,11 @@ impl Config {
     pub(crate) fn is_on(&self, key: &str, default: bool) -> bool {
         let off: [&[u8]; 5] = [b"", b"false", b"no", b"off", b"0"];
         self.get(key).map_or(default, |value| !off.iter().any(|it| it.eq_ignore_ascii_case(value)))
+    }
+
+    pub(super) fn remotes(&self) -> BTreeSet<&str> {
+        let keys = self.settings.iter().map(|setting| &setting.key);
+        keys.filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url")).collect()
     }
 
     /// Whether a remote has promised objects that may not be here.

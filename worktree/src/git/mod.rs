@@ -15,6 +15,7 @@ mod repository;
 mod revisions;
 mod scratch;
 mod tree;
+mod upstream;
 mod version;
 
 pub(crate) use blobs::Blobs;

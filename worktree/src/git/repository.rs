@@ -2,11 +2,11 @@ use std::{
     ffi::OsStr,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use parking_lot::Mutex;
-use stillgreen_protocol::CommitId;
+use stillgreen_protocol::{CommitId, UpstreamPolicy};
 use tempfile::TempDir;
 
 use super::{Git, ObjectFormat, Tree, config::Config, fields, private_folder, version};
@@ -32,6 +32,9 @@ pub struct Repository {
     spill: Option<TempDir>,
     /// A commit's tree never changes, and a restore asks for the same one three times.
     pub(super) last_tree: Mutex<Option<(CommitId, Arc<Tree>)>>,
+    /// One command asks for these many times, and must get one answer.
+    pub(super) upstream: OnceLock<Option<(String, CommitId)>>,
+    pub(super) upstream_policy: OnceLock<Option<UpstreamPolicy>>,
 }
 
 impl Repository {
@@ -62,6 +65,8 @@ impl Repository {
             format: if format == b"sha256" { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 },
             spill: config.is_on("index.sparse", false).then(private_folder).transpose()?,
             last_tree: Mutex::default(),
+            upstream: OnceLock::new(),
+            upstream_policy: OnceLock::new(),
             config,
         })
     }

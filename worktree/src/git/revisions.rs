@@ -1,12 +1,9 @@
 //! Commits and branches, and how they are related.
 
-use stillgreen_protocol::{CommitId, POLICY_FILE, Policy, UpstreamPolicy};
+use stillgreen_protocol::CommitId;
 
 use super::Repository;
 use crate::Result;
-
-/// What a remote's default branch may be known as, the surest first.
-const DEFAULT_BRANCHES: [&str; 3] = ["HEAD", "main", "master"];
 
 impl Repository {
     /// The object that a revision names, peeled to a `commit` or a `tree`.
@@ -56,25 +53,6 @@ impl Repository {
             .collect())
     }
 
-    /// The name and the tip of the remote's default branch.
-    pub fn upstream(&self) -> Result<Option<(String, CommitId)>> {
-        let patterns = DEFAULT_BRANCHES.map(|name| format!("refs/remotes/*/{name}"));
-        let mut branches = self.tips(&patterns.each_ref().map(String::as_str))?;
-        // The sort is stable, and git lists HEAD before main, and main before master.
-        branches.sort_by_key(|(name, _)| {
-            ["upstream/", "origin/"].map(|remote| !name.starts_with(remote))
-        });
-        Ok(branches.into_iter().next())
-    }
-
-    /// The policy of the remote's default branch, if that has a valid one.
-    pub fn upstream_policy(&self) -> Result<Option<UpstreamPolicy>> {
-        let Some((branch, tip)) = self.upstream()? else { return Ok(None) };
-        let file = self.read_file(&tip, POLICY_FILE)?;
-        let policy = file.and_then(|bytes| Policy::parse(&bytes).ok());
-        Ok(policy.map(|policy| UpstreamPolicy { branch, tip, policy }))
-    }
-
     /// The name and the tip of the default branch, as far as it can be told without a remote.
     pub fn local_default(&self) -> Result<Option<(String, CommitId)>> {
         let branches = self.tips(&["refs/heads/main", "refs/heads/master", "refs/heads/trunk"])?;
@@ -90,7 +68,7 @@ impl Repository {
     }
 
     /// The short name and the tip of each branch that matches, in the order of their full names.
-    fn tips(&self, patterns: &[&str]) -> Result<Vec<(String, CommitId)>> {
+    pub(super) fn tips(&self, patterns: &[&str]) -> Result<Vec<(String, CommitId)>> {
         let name = "%(if)%(symref)%(then)%(symref:lstrip=2)%(else)%(refname:lstrip=2)%(end)";
         let format = format!("--format=%(objectname) {name}");
         let output = self.git(&[&["for-each-ref", &format], patterns].concat()).output()?;

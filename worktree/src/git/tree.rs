@@ -8,11 +8,20 @@ use super::{Entry, Mode, ObjectId, Repository, Tree, fields, unknown_form};
 use crate::{RepoPath, Result};
 
 impl Repository {
-    /// A regular file of a commit, if it has one by that name.
+    /// A regular file of a commit, if it has one by that name. A partial clone fetches it if it must.
     pub fn read_file(&self, commit: &CommitId, name: &str) -> Result<Option<Vec<u8>>> {
-        match self.entry(commit, &RepoPath::new(name))? {
+        Self::read_file_with(commit, name, |arguments| self.output_fetching(arguments))
+    }
+
+    /// `git` runs a command and gives its output.
+    pub(super) fn read_file_with(
+        commit: &CommitId,
+        name: &str,
+        git: impl Fn(&[&str]) -> Result<Vec<u8>>,
+    ) -> Result<Option<Vec<u8>>> {
+        match list_tree(commit, Some(name), &git)?.remove(&RepoPath::new(name)) {
             Some(entry) if entry.mode.is_regular() => {
-                self.output_fetching(&["cat-file", "blob", &entry.oid.to_string()]).map(Some)
+                git(&["cat-file", "blob", &entry.oid.to_string()]).map(Some)
             }
             _ => Ok(None),
         }
@@ -33,19 +42,27 @@ impl Repository {
     }
 
     fn list_tree(&self, commit: &CommitId, only: Option<&str>) -> Result<Tree> {
-        if commit.is_unborn() {
-            return Ok(Tree::new());
-        }
-        let arguments: Vec<&str> =
-            ["ls-tree", "-r", "-z", commit, "--"].into_iter().chain(only).collect();
-        let output = self.output_fetching(&arguments)?;
-        let entries = fields(&output).map(|record| {
-            let tab = memchr::memchr(b'\t', record)?;
-            let mut words = record[..tab].split(|byte| *byte == b' ');
-            let mode = Mode::from_octal(words.next()?)?;
-            let oid = ObjectId::from_hex(words.nth(1)?)?;
-            Some((RepoPath::new(&record[tab + 1..]), Entry { mode, oid }))
-        });
-        entries.collect::<Option<Tree>>().ok_or_else(|| unknown_form("ls-tree"))
+        list_tree(commit, only, |arguments| self.output_fetching(arguments))
     }
+}
+
+fn list_tree(
+    commit: &CommitId,
+    only: Option<&str>,
+    git: impl Fn(&[&str]) -> Result<Vec<u8>>,
+) -> Result<Tree> {
+    if commit.is_unborn() {
+        return Ok(Tree::new());
+    }
+    let arguments: Vec<&str> =
+        ["ls-tree", "-r", "-z", commit, "--"].into_iter().chain(only).collect();
+    let output = git(&arguments)?;
+    let entries = fields(&output).map(|record| {
+        let tab = memchr::memchr(b'\t', record)?;
+        let mut words = record[..tab].split(|byte| *byte == b' ');
+        let mode = Mode::from_octal(words.next()?)?;
+        let oid = ObjectId::from_hex(words.nth(1)?)?;
+        Some((RepoPath::new(&record[tab + 1..]), Entry { mode, oid }))
+    });
+    entries.collect::<Option<Tree>>().ok_or_else(|| unknown_form("ls-tree"))
 }

@@ -28,7 +28,21 @@ pub(super) fn list(root: &Path, fingerprint: Digest) -> Result<Survey> {
     let head_ref = repository.head_ref()?;
     let head = repository.head()?.parse().expect("a commit id is an object id");
     lister.note(head_controls(&repository, head_ref.as_deref()));
-    let index = lister.add_repository(&repository, &RepoPath::default())?;
+    let (index, upstream_policy) = parallel::join(
+        || lister.add_repository(&repository, &RepoPath::default()),
+        || repository.fetched_upstream_policy(),
+    );
+    let index = index?;
+    lister.note(Some(repository.upstream_ref_files()?));
+    let upstream_policy = match upstream_policy {
+        // A file that a partial clone has never fetched is not the one that a pass was under. Git
+        // is asked every time until it has been.
+        Err(Error::Git { .. }) if repository.config.is_partial_clone() => {
+            lister.controls = None;
+            Some(Digest::of("not fetched"))
+        }
+        policy => policy?.map(|policy| policy.digest()),
+    };
 
     let Lister { horizon, controls, nested, mut directories } = lister;
     directories.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -52,6 +66,7 @@ pub(super) fn list(root: &Path, fingerprint: Digest) -> Result<Survey> {
         index: index.0,
         head,
         branch: branch.strip_prefix("refs/heads/").unwrap_or(&branch).to_owned(),
+        upstream_policy: upstream_policy.map(|digest| digest.0),
         controls,
         nested,
         directories,

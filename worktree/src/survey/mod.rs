@@ -28,7 +28,9 @@ pub struct Survey {
     pub(crate) head: ObjectId,
     /// Empty when HEAD is detached.
     pub(crate) branch: String,
-    /// The files outside the manifest that decide what is in it, or what HEAD and the index are.
+    upstream_policy: Option<[u8; 32]>,
+    /// The files outside the manifest that decide what is in it, or what HEAD, the index and the
+    /// remote's default branch are.
     /// `None` when they cannot all be named, so that git must be asked every time.
     pub(crate) controls: Option<Vec<Control>>,
     /// Submodules and other repositories inside the worktree, outer before inner.
@@ -121,6 +123,11 @@ impl Survey {
             head_commit: self.head.into(),
             branch_sha256: Digest::of(&self.branch),
         }
+    }
+
+    /// The digest of the policy of the remote's default branch.
+    pub(crate) fn upstream_policy(&self) -> Option<Digest> {
+        self.upstream_policy.map(Digest)
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = (RepoPath, Found)> {

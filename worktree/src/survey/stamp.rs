@@ -28,7 +28,8 @@ pub(crate) struct Stamp {
     pub ctime: i64,
     pub mtime: i64,
     pub size: u64,
-    mode: u32,
+    pub mode: u32,
+    pub group: u32,
 }
 
 impl Stamp {
@@ -40,6 +41,7 @@ impl Stamp {
             mtime: nanoseconds(stat.st_mtime, stat.st_mtime_nsec as i64),
             size: stat.st_size as u64,
             mode: stat.st_mode,
+            group: stat.st_gid,
         }
     }
 
