@@ -31,7 +31,7 @@ fn an_attestation_holds_only_for_its_key_its_bytes_and_its_tree() {
     project.stillgreen(VERIFY).is("failed");
     project.sh("STILLGREEN_HOME=~/other stillgreen attest key > ~/public.pem");
     project.stillgreen(VERIFY).exits(1).says("has not signed");
-    project.write(".env", "KEY=1").stillgreen("verify").is("partial");
+    project.write("src/lib.txt", "good").write(".env", "KEY=1").stillgreen("verify").is("partial");
     project.stillgreen("attest").refuses("the report is partial");
 }
 

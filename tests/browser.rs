@@ -13,10 +13,8 @@ use crate::support::{Gateway, Project, eventually, signal};
 #[test]
 #[ignore = "needs Chromium and Playwright from .ci/install-tools"]
 fn the_delivery_page_in_a_browser() {
-    let project = Project::with_checks(&[(
-        "test",
-        "grep good src/lib.txt; echo '<img src=x onerror=alert(1)>'",
-    )]);
+    let project =
+        Project::with_checks(&[("test", "cat src/lib.txt; echo '<img src=x onerror=alert(1)>'")]);
     project
         .write("<img src=x onerror=alert(2)>.txt", "<script>alert(3)</script>\n")
         .stillgreen("verify")

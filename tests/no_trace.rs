@@ -8,8 +8,9 @@ use crate::support::{Project, Run};
 
 /// Every name, size, mode and change time under the worktree, `.git` included, and every content.
 /// Objects count by content alone: listing a sparse index makes git refresh their times.
+/// Nor do the times of the worktree's files count, since a changed one may be given the present.
 fn fingerprint(project: &Project) -> String {
-    project.sh("find . -path './.git/objects/*' -type f -o -printf '%p %s %m %C@\\n' | sort; find . -type f -print0 | sort -z | xargs -0 cksum")
+    project.sh("find . -path './.git/objects/*' -type f -o -path './.git/*' -printf '%p %s %m %C@\\n' -o -type f -printf '%p %s %m %i\\n' -o -printf '%p %m %C@\\n' | sort; find . -type f -print0 | sort -z | xargs -0 cksum")
 }
 
 fn run_everything(project: &Project) {

@@ -134,7 +134,7 @@ fn the_handoff_is_the_same_report_everywhere_and_text_stays_text() {
         "## stillgreen: failed",
         "| `test` | ```` echo '``` <b>@you' \\| cat; exit 3 ```` | failed: ",
         "````text\n``` <b>@you\n````",
-        "- `` `x` <img> #1.md ``: untracked",
+        "- `` `x` <img> #1.md ``: added (untracked)",
     ];
     assert!(expected.iter().all(|it| markdown.contains(it)), "{markdown}");
 

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashSet, VecDeque},
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     sync::LazyLock,
 };
@@ -11,7 +11,7 @@ use stillgreen_protocol::{
     Check,
     redact::{Secrets, is_dotenv},
 };
-use stillgreen_worktree::{Repository, Symlink, read_bytes};
+use stillgreen_worktree::{Repository, Symlink, read_bytes, sparing_locks};
 
 /// Deep enough for a monorepo's `packages/@scope/name`.
 const PACKAGE_DEPTH: usize = 3;
@@ -26,7 +26,9 @@ const SKIPPED_FOLDERS: [&str; 9] =
 /// The values that must not be stored with a job of this check: those in the environment, and those
 /// in the dotenv files that it may load, whether git ignores them or not.
 pub fn job_secrets(repository: &Repository, check: Option<&Check>) -> Secrets {
-    let files = dotenv_files(&repository.root, Path::new(check.map_or(".", |check| &check.dir)));
+    let folder = Path::new(check.map_or(".", |check| &check.dir));
+    let files = sparing_locks(|| io::Result::Ok(dotenv_files(&repository.root, folder)));
+    let files = files.unwrap_or_default();
     // Packages often link to one shared file. What cannot be read here, a check cannot load either.
     let contents = files.iter().flat_map(|path| read_bytes(path, Symlink::Follow, LARGEST_FILE));
     environment_secrets().with_dotenv_files(contents)

@@ -20,7 +20,7 @@ pub(crate) fn is_guest() -> bool {
 }
 
 /// Does `work`, which opens files that the host may have locked. No descriptor may pass in or out.
-pub(crate) fn sparing_locks<T: Send, E: From<io::Error> + Send>(
+pub fn sparing_locks<T: Send, E: From<io::Error> + Send>(
     work: impl FnOnce() -> Result<T, E> + Send,
 ) -> Result<T, E> {
     let Some(leave_descriptor_table) = LEAVE_DESCRIPTOR_TABLE.get() else { return work() };

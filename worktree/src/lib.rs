@@ -26,7 +26,7 @@ pub use error::{Error, Result};
 pub use file::{Symlink, read_bytes};
 pub use git::{ObjectId, Repository, find_root, is_withheld_variable};
 pub use guard::{Guard, UnguardedJob};
-pub use guest::become_guest;
+pub use guest::{become_guest, sparing_locks};
 pub use linux::root_fingerprint;
 pub use observer::{Depth, Observer};
 pub use outgoing::{Outgoing, Remote};

@@ -47,6 +47,7 @@ pub struct CitedJob {
 pub struct ChangedSince {
     pub path: String,
     pub difference: Difference,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub renamed_from: Option<String>,
 }
 
