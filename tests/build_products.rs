@@ -2,7 +2,7 @@
 
 use std::{path::Path, process::Command};
 
-use crate::support::{Project, Run};
+use crate::support::{Project, Run, tool};
 
 const MAKEFILE: &str = "test: target/app\n\tgrep -q good target/app\n\
     target/app: src/lib.txt\n\tmkdir -p target/; cp src/lib.txt target/app\n";
@@ -32,6 +32,42 @@ fn make_sees_older_content_that_is_moved_into_place() {
         project.sh(&format!("{built}; {moved}; make test"));
         project.stillgreen("verify").is("failed");
     }
+}
+
+#[test]
+#[ignore = "needs make"]
+fn make_sees_a_deleted_source_a_link_to_another_folder_and_a_backup_put_back() {
+    let makefile = "test: target/app\n\tgrep -q good target/app\n\
+        target/app: $(wildcard now/*.txt)\n\tmkdir -p target/; cat $^ > target/app\n";
+    for steps in [
+        "stillgreen verify; rm src/lib.txt",
+        "stillgreen verify; ln -sfn old now",
+        "echo bad > src/lib.txt; git commit -qam bad; sed -i.bak s/bad/good/ src/lib.txt; make test; sleep 0.1; mv src/lib.txt.bak src/lib.txt",
+    ] {
+        let project = made_with_make();
+        project.write("Makefile", makefile).write("src/more.txt", "").write("old/lib.txt", "bad\n");
+        project.sh("ln -s src now; git add -A; git commit -qm more; sleep 0.1");
+        project.sh(&format!("{steps}; make test"));
+        project.stillgreen("verify").is("failed");
+    }
+}
+
+#[test]
+#[ignore = "needs make, and the release of format 1 from .ci/install-tools"]
+fn a_stale_cache_that_an_earlier_release_ran_on_is_not_trusted() {
+    let project = made_with_make();
+    let old = tool("format-1/stillgreen");
+    project.sh(&format!("{0} verify; mv ~/broken src/lib.txt; {0} verify", old.display()));
+    project.stillgreen("verify").is("failed");
+}
+
+#[test]
+#[ignore = "needs make"]
+fn a_build_by_hand_in_another_worktree_does_not_answer_from_cargos_shared_folder() {
+    let project = made_with_make();
+    project.write("Makefile", &MAKEFILE.replace("target/", "$(CARGO_TARGET_DIR)/")).commit();
+    project.sh("git worktree add -q ../other; echo bad > src/lib.txt; export CARGO_TARGET_DIR=~/shared
+        says_no stillgreen verify; sleep 0.1; touch ../other/src/lib.txt; make -C ../other test; says_no stillgreen verify");
 }
 
 #[test]

@@ -154,3 +154,76 @@ fn accepting_a_change_to_an_ignored_policy_makes_the_pass_stale() {
         assert_eq!(project.sql().one::<String>("SELECT status FROM stillgreen_reports"), "stale");
     }
 }
+
+#[test]
+fn another_branch_that_comes_to_look_like_the_default_has_no_say() {
+    for change in [
+        "git remote set-head origin release",
+        "git clone -q --bare -b release ../remote.git ../other.git; git remote add upstream ../other.git; git fetch -q upstream",
+        "git remote set-head origin -d; git branch -qrd origin/main; git fetch -q origin release:refs/remotes/origin/master",
+    ] {
+        let clone = cloned();
+        clone.stillgreen("verify").is("passed");
+        clone.sh(change);
+        clone.stillgreen("status").is("passed");
+        break_the_code(&clone).stillgreen("verify").is("partial");
+        clone.set_checks(WEAK).stillgreen("verify").refuses("a person must accept");
+    }
+}
+
+#[test]
+fn a_renamed_remote_is_followed_once_its_policy_has_been_seen_to_agree() {
+    let clone = cloned();
+    clone.stillgreen("verify").is("passed");
+    clone.sh("git remote rename origin company; stillgreen verify");
+    clone.set_checks(WEAK).stillgreen("verify").refuses("that of company/main");
+}
+
+#[test]
+fn the_first_policy_is_found_under_other_names_and_in_a_bare_clone() {
+    let clone = cloned();
+    break_the_code(clone.set_checks(WEAK))
+        .sh("git push -q origin work; git -C ../remote.git worktree add -q ../tree work");
+    clone.sh("git -C ../remote.git remote add other ../none; git -C ../remote.git config remote.origin.url ../none");
+    clone.at("../tree").stillgreen("verify").refuses("a person must accept");
+    clone.sh("git remote set-head origin -d; git fetch -q origin main:refs/remotes/origin/develop; git branch -qrd origin/main");
+    clone.stillgreen("verify").refuses("that of origin/develop");
+}
+
+#[test]
+fn a_moved_repository_keeps_its_policy_and_its_checkpoints() {
+    let project = Project::with_checks(REAL);
+    project.stillgreen("verify").is("passed");
+    let checkpoint = project.write("notes", "kept\n").stillgreen("checkpoint create").line();
+    project.set_checks(WEAK).sh("rm notes; mv \"$PWD\" ../moved");
+    let moved = project.at(project.outside("moved").to_str().unwrap());
+    moved.stillgreen("verify").refuses("a person must accept");
+    moved.stillgreen("checkpoint list").says(&checkpoint);
+    moved.sh(&format!("git checkout -q stillgreen.toml; stillgreen checkpoint rewind --yes {checkpoint}; grep kept notes"));
+}
+
+#[test]
+fn a_sparse_checkout_that_leaves_the_policy_out_runs_the_committed_one() {
+    let clone = cloned();
+    clone.sh("git config core.sparseCheckout true; echo /src > .git/info/sparse-checkout; git read-tree -mu HEAD; test ! -e stillgreen.toml");
+    clone.stillgreen("verify").is("passed").says("all 2 checks");
+}
+
+#[test]
+fn an_edit_of_the_policy_neither_gives_nor_takes_an_exemption() {
+    let clone = cloned();
+    clone.sh("sed -i '1i push_exempt = [\"wip/*\"]' stillgreen.toml; git commit -qam exempt; git push -q origin HEAD:main");
+    break_the_code(&clone).sh("sed -i 's,wip/,,' stillgreen.toml");
+    push(&clone).exits(1);
+    clone.sh("git push -q origin HEAD:wip/a");
+}
+
+#[test]
+fn a_push_to_the_default_branch_exposes_a_tracking_ref_that_was_moved_by_hand() {
+    let clone = cloned();
+    break_the_code(clone.set_checks(WEAK)).sh("git fetch -q . HEAD:refs/remotes/origin/main");
+    clone
+        .try_sh("stillgreen hook install --git; git push -q origin HEAD:main")
+        .exits(1)
+        .says("git fetch");
+}

@@ -26,5 +26,8 @@ SELECT
         SELECT 1 FROM policy_adoptions
         WHERE workspace_id = ?1 AND rowid > accepted.rowid AND basis = 'accepted'))
   ) AS accepted_in_place_of,
+  (SELECT followed_branch FROM policy_adoptions
+    WHERE workspace_id = ?1 AND followed_branch IS NOT NULL
+    ORDER BY rowid DESC LIMIT 1) AS followed_branch,
   coalesce((SELECT basis = 'target' AND policy_sha256 = ?3 FROM own ORDER BY rowid DESC LIMIT 1), 0) AS is_target
 FROM last

@@ -66,7 +66,8 @@ impl Ledger {
                 && binding.backend_generation_sha256 != backend_generation()
             {
                 ("its tree passed on another platform, or under an older runner".into(), VERIFY)
-            } else if !standing.policy().counts(upstream.map(|it| it.policy.digest())) {
+            } else if !standing.policy().counts(upstream.map(|it| it.digest()).as_ref()) {
+                let upstream = upstream.filter(|it| standing.policy().follows(&it.branch));
                 let in_force = name_of_policy_in_force(upstream);
                 (format!("its tree passed, but under another policy than {in_force}"), VERIFY)
             } else {

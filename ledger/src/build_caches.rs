@@ -1,9 +1,9 @@
 //! Before a job, keeps a build cache from answering for other code.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, env, path::Path};
 
 use stillgreen_protocol::Digest;
-use stillgreen_worktree::{Depth, retime::Retiming};
+use stillgreen_worktree::{Depth, Observer, retime::Retiming, root_fingerprint};
 
 use crate::{Result, Workbench, now};
 
@@ -18,7 +18,11 @@ impl Workbench<'_> {
         let others = [last_job(Some(spec), Some(&run.root))?, last_job(None, None)?];
 
         let mut retiming = Retiming::new(&self.repository, survey);
-        let mut is_unknown = of_this_check.is_none();
+        // An earlier runner may have run a job on a stale cache, and left it stale.
+        let mut is_unknown = match &of_this_check {
+            Some(job) => !ledger.ran_under_this_runner(job)?,
+            None => true,
+        };
         if let Some(ended) = here.as_ref().and_then(|job| job.completed_at) {
             retiming.moved_in_after(ended);
         }
@@ -38,10 +42,27 @@ impl Workbench<'_> {
         }
         if is_unknown {
             retiming.since_base(&self.snapshot()?.capture.contents)?;
+            retiming.moved_in_singly();
+        }
+        if is_cargo_folder_shared() {
+            for root in self.repository.other_worktrees()? {
+                let Ok(fingerprint) = root_fingerprint(&root) else { continue };
+                let mut other = Observer::new(root, fingerprint, ledger.cache.clone());
+                other
+                    .observe(Depth::Cached)
+                    .into_iter()
+                    .for_each(|other| retiming.unlike(survey, other));
+            }
         }
         if retiming.apply() {
             self.observe(Depth::Cached)?;
         }
         Ok(())
     }
+}
+
+/// In a shared folder, cargo takes the same crate of any worktree for the one that it built last.
+fn is_cargo_folder_shared() -> bool {
+    let names = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+    names.iter().filter_map(env::var_os).any(|folder| Path::new(&folder).is_absolute())
 }

@@ -2,10 +2,12 @@ use std::{path::Path, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 use stillgreen_protocol::{CommitId, Digest, Id, MAX_LIST_ITEMS, RevisionParts, Time, parse_json};
-use stillgreen_worktree::{Capture, Contents, Depth, ObjectStore, RepoPath};
+use stillgreen_worktree::{
+    Capture, Contents, Depth, ObjectStore, RepoPath, Repository, root_fingerprint,
+};
 use utoipa::ToSchema;
 
-use crate::{Kind, Ledger, Result, Workbench, new_id, now};
+use crate::{Kind, Ledger, Result, Workbench, new_id, now, workspace_id};
 
 /// A state of a Run's worktree and index.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -44,10 +46,11 @@ impl Ledger {
             .ok_or_else(|| no_checkpoint(run, id))
     }
 
-    /// A checkpoint of any of a Workspace's Runs.
-    pub fn checkpoint_in(&self, workspace: &Id, id: &Id) -> Result<CheckpointRow> {
-        let query = "SELECT checkpoints.* FROM checkpoints JOIN runs ON runs.id = run_id WHERE checkpoints.id = ? AND workspace_id = ?";
-        self.first(query, values![id, workspace])?
+    /// A checkpoint of any of a repository's Runs, also from before its folder was moved.
+    pub fn checkpoint_in(&self, repository: &Repository, id: &Id) -> Result<CheckpointRow> {
+        let query = "SELECT checkpoints.* FROM checkpoints JOIN runs ON runs.id = run_id WHERE checkpoints.id = ? AND (workspace_id = ? OR root_sha256 = ?)";
+        let (workspace, folder) = (workspace_id(repository), root_fingerprint(&repository.root)?);
+        self.first(query, values![id, &workspace, folder])?
             .ok_or_else(|| no_checkpoint("this repository", id))
     }
 

@@ -102,7 +102,7 @@ impl Workbench<'_> {
             return Err(moved_on(expected));
         }
         let (kind, target) = self.resolve(destination)?;
-        let target = ledger.checkpoint_in(&self.run.workspace_id, &target)?;
+        let target = ledger.checkpoint_in(&self.repository, &target)?;
         let contents = ledger.contents(&target)?;
         // Undo and redo are the only way to what lies beyond, so one file must not bar it.
         let if_blocked =

@@ -5,7 +5,7 @@
 
 use stillgreen_protocol::{Check, Digest};
 
-use crate::{Job, Ledger, Result, Run, Workbench, now};
+use crate::{Job, Ledger, Result, Run, Workbench, bindings::backend_generation, now};
 
 impl Ledger {
     /// Whether a job can be cited as a pass, while its revision lasts.
@@ -27,6 +27,12 @@ impl Ledger {
         let query =
             "SELECT 1 FROM jobs WHERE id = ? AND executable_sha256 = ? AND environment_sha256 = ?";
         self.exists(query, values![&job.id, executable, environment])
+    }
+
+    pub(crate) fn ran_under_this_runner(&self, job: &Job) -> Result<bool> {
+        let query = "SELECT 1 FROM jobs JOIN run_bindings USING (run_id)
+            WHERE id = ? AND number = binding_number AND backend_generation_sha256 = ?";
+        self.exists(query, values![&job.id, backend_generation()])
     }
 
     fn content_of(&self, job: &Job) -> Result<Digest> {

@@ -101,6 +101,12 @@ impl Ledger {
         self.first(query, values![root.to_str()])
     }
 
+    /// The Run that was started last in this very directory, when that had another path.
+    pub fn run_before_move(&self, root: &Path) -> Result<Option<Run>> {
+        let query = "SELECT * FROM run_states WHERE run_number = (SELECT max(rowid) FROM runs WHERE root_sha256 = ? AND root <> ?)";
+        self.first(query, values![root_fingerprint(root)?, root.to_str()])
+    }
+
     pub fn observer(&self, run: &Run) -> Observer {
         Observer::new(PathBuf::from(&run.root), run.root_sha256, self.cache.clone())
     }

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use crate::{
     Binding, Digest, Freshness, Observation, PolicyRecord, Reason, Receipt, RevisionParts, Status,
-    Time,
+    Time, UpstreamDigest,
 };
 
 /// A receipt beside what the ledger has learnt since.
@@ -38,7 +38,7 @@ pub enum Finding {
     Seen {
         parts: Arc<RevisionParts>,
         /// That of the remote's default branch, which a fetch can change.
-        upstream_policy: Option<Digest>,
+        upstream_policy: Option<Arc<UpstreamDigest>>,
     },
 }
 
@@ -97,7 +97,7 @@ impl Standing {
             (_, Some(drift)) => (None, Some(drift)),
             (Finding::Unobservable, _) => (None, Some(Reason::WorkspaceRevisionUnavailable)),
             (Finding::Seen { upstream_policy, .. }, _)
-                if !self.policy.counts(*upstream_policy) && !self.policy.is_target =>
+                if !self.policy.counts(upstream_policy.as_deref()) && !self.policy.is_target =>
             {
                 (None, Some(Reason::PermissionDrift))
             }

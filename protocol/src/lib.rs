@@ -32,7 +32,8 @@ pub use freshness::{Finding, LiveReport, Reruns, Standing};
 pub use links::query_value;
 pub use markdown::{code_block, code_span};
 pub use policy::{
-    Check, Command, OutputLimit, POLICY_FILE, Policy, PolicyRecord, Timeout, UpstreamPolicy,
+    Check, Command, OutputLimit, POLICY_FILE, Policy, PolicyRecord, Timeout, UpstreamDigest,
+    UpstreamPolicy,
 };
 pub use printable::{printable, printable_output};
 pub use receipt::{MAX_CHANGED_FILES, MAX_RECEIPT_BYTES, Receipt};

@@ -36,6 +36,7 @@ CREATE TABLE policy_adoptions (
   root TEXT, -- NULL for an acceptance of format 1 that no Run had used
   is_linked INTEGER NOT NULL, -- 0 for the repository's main worktree
   branch TEXT, -- empty when HEAD was detached; NULL if it is from format 1
+  followed_branch TEXT, -- the remote's default branch, if the Workspace goes by its policy from now on
   in_force_sha256 TEXT, -- the policy that was in force, if there was one and it is known
   policy_sha256 TEXT NOT NULL,
   basis TEXT NOT NULL,

@@ -59,7 +59,7 @@ impl Observer {
         match self.observe(depth) {
             Ok(survey) => Finding::Seen {
                 parts: survey.parts().into(),
-                upstream_policy: survey.upstream_policy(),
+                upstream_policy: survey.upstream_policy().map(Into::into),
             },
             Err(Error::Gone) => Finding::DrydockGone,
             Err(_) => Finding::Unobservable,

@@ -4,7 +4,13 @@
 //! size, or its time in whole seconds, is not the one that it noted. Content that is moved into
 //! place, or edited within one second, escapes them, and a check then runs the code of before.
 
-use std::{collections::BTreeMap, path::Path, thread, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    ffi::OsString,
+    path::Path,
+    thread,
+    time::Duration,
+};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 use stillgreen_protocol::{CommitId, Time};
@@ -47,13 +53,32 @@ impl<'a> Retiming<'a> {
         self.add(changed, present.base(), |stamp| stamp.mtime)
     }
 
+    /// Adds the files that are otherwise in another worktree, which may have built into the same
+    /// folder at any time.
+    pub fn unlike(&mut self, survey: &Survey, other: &Survey) {
+        let theirs: HashSet<_> = other.files().map(|(path, found)| (path, found.sha256)).collect();
+        let own =
+            survey.files().filter(|(path, found)| !theirs.contains(&(path.clone(), found.sha256)));
+        self.files.extend(own.map(|(path, found)| (path, found.stamp.mtime)));
+    }
+
     /// Adds the files that were moved into place or backdated after `time`. Even with the bytes of
     /// before, other bytes may have been built by hand meanwhile.
     pub fn moved_in_after(&mut self, time: Time) {
-        let moved = self.stamps.iter().filter(|(_, stamp)| {
-            stamp.ctime > nanoseconds(time) && stamp.ctime - stamp.mtime > SLACK
-        });
-        self.files.extend(moved.map(|(path, stamp)| (path.clone(), stamp.mtime)));
+        let moved = self.moved_in().filter(|(_, stamp)| stamp.ctime > nanoseconds(time));
+        self.files.extend(Vec::from_iter(moved.map(|(path, stamp)| (path.clone(), stamp.mtime))));
+    }
+
+    /// The same at any time, unless that goes for most files: a worktree that was unpacked or
+    /// copied whole came with its products.
+    pub fn moved_in_singly(&mut self) {
+        if self.moved_in().count() * 2 < self.stamps.len() {
+            self.moved_in_after(Time(Default::default()));
+        }
+    }
+
+    fn moved_in(&self) -> impl Iterator<Item = (&RepoPath, &Stamp)> {
+        self.stamps.iter().filter(|(_, stamp)| stamp.ctime - stamp.mtime > SLACK)
     }
 
     /// `changed` has each file's old size, unless that is its size in `base`.
@@ -64,12 +89,16 @@ impl<'a> Retiming<'a> {
         built_until: impl Fn(&Stamp) -> i64,
     ) -> Result<()> {
         let mut blobs = Blobs::new(self.repository);
+        let mut deleted = HashSet::new();
         for (old_size, path) in changed {
-            let Some(stamp) = self.stamps.get(&path) else { continue };
+            let Some(stamp) = self.stamps.get(&path) else {
+                deleted.extend(folder_and_extension(&path));
+                continue;
+            };
             let built_until = built_until(stamp);
             if stamp.kind() == Some(Mode::Symlink) {
                 // A build tool goes by the time of the link's target.
-                self.files.extend(self.target_of(&path));
+                self.files.extend(self.targets_of(&path));
                 continue;
             }
             if stamp.mtime / SECOND > built_until / SECOND {
@@ -95,15 +124,28 @@ impl<'a> Retiming<'a> {
                 self.files.insert(path, stamp.mtime);
             }
         }
+        // A list such as `$(wildcard *.c)` shrinks unseen, unless a file that is left in it is new.
+        if !deleted.is_empty() {
+            let is_alike =
+                |path| folder_and_extension(path).is_some_and(|it| deleted.contains(&it));
+            let alike = self.stamps.iter().filter(|(path, _)| is_alike(path));
+            self.files.extend(alike.map(|(path, stamp)| (path.clone(), stamp.mtime)));
+        }
         Ok(())
     }
 
-    /// The file of the worktree that a symlink leads to, with its modification time.
-    fn target_of(&self, link: &RepoPath) -> Option<(RepoPath, i64)> {
+    /// The files of the worktree that a symlink leads to or into, with their modification times.
+    fn targets_of(&self, link: &RepoPath) -> Vec<(RepoPath, i64)> {
         let root = &self.repository.root;
-        let target = link.under(root).canonicalize().ok()?;
-        let target = RepoPath::new(target.strip_prefix(root).ok()?.as_os_str().as_encoded_bytes());
-        self.stamps.get(&target).map(|stamp| (target, stamp.mtime))
+        let target = link.under(root).canonicalize().unwrap_or_default();
+        let Ok(target) = target.strip_prefix(root) else { return Vec::new() };
+        let start = RepoPath::new(target.as_os_str().as_encoded_bytes());
+        let near = self
+            .stamps
+            .range(&start..)
+            .take_while(|(path, _)| path.as_bytes().starts_with(start.as_bytes()));
+        let inside = near.filter(|(path, _)| path.as_path().starts_with(target));
+        inside.map(|(path, stamp)| (path.clone(), stamp.mtime)).collect()
     }
 
     /// Returns whether any file was given a new time. One that may not be written keeps its own.
@@ -129,6 +171,10 @@ impl Survey {
         self.files().any(|(_, found)| found.stamp.ctime > nanoseconds(files))
             || stamps.into_iter().any(|stamp| stamp.ctime > nanoseconds(directories))
     }
+}
+
+fn folder_and_extension(path: &RepoPath) -> Option<(RepoPath, OsString)> {
+    Some((path.split().0, path.as_path().extension()?.to_owned()))
 }
 
 /// Both times are set, which needs only write access, and which a watch tells from a write.

@@ -2,9 +2,7 @@ mod show;
 
 use std::{collections::HashMap, path::PathBuf};
 
-use stillgreen_ledger::{
-    Destination, Kind, PolicySource, Restoration, Result, Timeline, workspace_id,
-};
+use stillgreen_ledger::{Destination, Kind, PolicySource, Restoration, Result, Timeline};
 use stillgreen_protocol::Id;
 use stillgreen_worktree::Depth;
 
@@ -69,7 +67,7 @@ impl Command {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         match self {
             Self::List(which) => {
-                let (ledger, run) = context.run(which.run.as_ref())?;
+                let (ledger, run) = context.run_or_former(which.run.as_ref())?;
                 context.show(&ledger.timeline(&run.id)?, list)
             }
             Self::Create => {
@@ -94,8 +92,7 @@ impl Command {
             }
             Self::Fork { checkpoint, confirmation } => {
                 let ledger = context.ledger()?;
-                let checkpoint =
-                    ledger.checkpoint_in(&workspace_id(&context.repository()?), &checkpoint)?;
+                let checkpoint = ledger.checkpoint_in(&context.repository()?, &checkpoint)?;
                 let changes = ledger.contents(&checkpoint)?.changes;
                 note!(
                     "{}",

@@ -65,6 +65,17 @@ impl Context {
         Ok((ledger, run))
     }
 
+    /// Like [`Self::run`], but a worktree with no Run may have one from before it was moved.
+    pub(super) fn run_or_former(&self, id: Option<&Id>) -> Result<(Ledger, Run)> {
+        self.run(id).or_else(|error| {
+            let Some(ledger) = self.home.existing_ledger()?.filter(|_| id.is_none()) else {
+                return Err(error);
+            };
+            let run = ledger.run_before_move(&self.root()?)?.ok_or(error)?;
+            Ok((ledger, run))
+        })
+    }
+
     /// Prints `value` under `--json`, and otherwise lets `for_people` say it.
     pub(super) fn show<T: Serialize>(
         &self,

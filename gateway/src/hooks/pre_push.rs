@@ -1,6 +1,6 @@
 //! Judges the tree at the tip of each pushed ref, whatever is checked out.
 
-use stillgreen_ledger::{Error, Kind, Ledger, PolicySource, Result};
+use stillgreen_ledger::{Error, Kind, Ledger, Result};
 use stillgreen_protocol::{CommitId, printable};
 use stillgreen_worktree::Repository;
 
@@ -12,11 +12,7 @@ pub(crate) fn judge_push(
     updates: &str,
 ) -> Result<Vec<(String, Error)>> {
     // An exemption counts only once a person has accepted it.
-    let policy = ledger
-        .policy_state(repository, &PolicySource::Worktree)
-        .ok()
-        .filter(|it| !it.needs_a_person());
-    let exempt = policy.map(|it| it.policy).unwrap_or_default().exempt_refs()?;
+    let exempt = ledger.trusted_policy(repository).unwrap_or_default().exempt_refs()?;
     let mut refusals = Vec::new();
     for line in updates.lines().filter(|it| !it.is_empty()) {
         // The first field is what the user typed, and may hold spaces.
@@ -24,6 +20,10 @@ pub(crate) fn judge_push(
             return Err(Kind::Invalid.because("the input is not what git gives a pre-push hook"));
         };
         let (ours, theirs): (CommitId, CommitId) = (ours.parse()?, theirs.parse()?);
+        if let Some(why) = misleading_upstream(repository, remote, name, &theirs)? {
+            refusals.push((printable(name), why));
+            continue;
+        }
         if ours.is_unborn() || name.starts_with("refs/notes/") || exempt.is_match(name) {
             continue;
         }
@@ -43,4 +43,24 @@ pub(crate) fn judge_push(
         );
     }
     Ok(refusals)
+}
+
+/// The policy in force is read from a local copy of the default branch, and a push to that branch
+/// tells where it really is. The copy may lag, but must not hold what the remote does not.
+fn misleading_upstream(
+    repository: &Repository,
+    remote: &str,
+    name: &str,
+    theirs: &CommitId,
+) -> Result<Option<Error>> {
+    let branch = format!("{remote}/{}", name.trim_start_matches("refs/heads/"));
+    if let Ok(Some(upstream)) = repository.upstream_policy()
+        && upstream.branch == branch
+        && let Some(tip) = repository.resolve(theirs, "commit")?
+        && !repository.is_ancestor(&upstream.tip, &tip)?
+    {
+        let why = format!("{} has commits here that the remote does not have", printable(&branch));
+        return Ok(Some(Kind::Precondition.because(why).hint("run `git fetch`, then push again")));
+    }
+    Ok(None)
 }

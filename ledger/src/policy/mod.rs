@@ -66,7 +66,7 @@ impl Ledger {
                 && it.policy_sha256 == state.policy.digest()
                 && it.branch.as_ref() == Some(&branch)
         });
-        if is_adopted {
+        if is_adopted && state.newly_followed.is_none() {
             return Ok(());
         }
         self.write(|| self.store_adoption(repository, &branch, state, basis).map(drop))
@@ -88,6 +88,7 @@ impl Ledger {
             root = repository.root.to_str(),
             is_linked = repository.git_dir != repository.common_dir,
             branch = branch,
+            followed_branch = state.newly_followed.as_ref(),
             in_force_sha256 = state.in_force,
             policy_sha256 = self.store_policy(state)?,
             basis = basis.as_str(),

@@ -37,7 +37,10 @@ pub(super) fn policy_at(repository: &Repository, commit: &CommitId) -> Result<Op
 fn read_from_worktree(repository: &Repository) -> Result<Vec<u8>> {
     let path = repository.root.join(POLICY_FILE);
     if path.symlink_metadata().is_err() {
-        return Ok(Vec::new());
+        return Ok(match repository.is_left_out(POLICY_FILE)? {
+            true => repository.read_file(&repository.head()?, POLICY_FILE)?.unwrap_or_default(),
+            false => Vec::new(),
+        });
     }
     read_bytes(&path, Symlink::Follow, Policy::MAX_BYTES as u64 + 1).map_err(unusable)
 }

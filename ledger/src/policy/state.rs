@@ -26,6 +26,8 @@ pub struct PolicyState {
     pub taken_from: Option<String>,
     pub(super) source: PolicySource,
     pub(super) upstream: Option<UpstreamPolicy>,
+    /// The branch that the Workspace goes by from now on, unless it is the same as so far.
+    pub(super) newly_followed: Option<String>,
     pub(super) in_force: Option<Digest>,
     /// `None` until a person accepts it.
     pub(super) basis: Option<Basis>,
@@ -83,21 +85,25 @@ impl Ledger {
         source: &PolicySource,
     ) -> Result<PolicyState> {
         let mut policy = source.read(repository)?;
-        let (workspace, root) = (workspace_id(repository), repository.root.to_string_lossy());
-        let upstream = repository.upstream_policy()?.cloned();
-        let upstream_digest = upstream.as_ref().map(|it| it.policy.digest());
-        let mut record = self.policy_record(&workspace, &root, policy.digest())?;
+        let found = repository.upstream_policy()?;
+        let mut record = self.record_in(repository, policy.digest())?;
+        let upstream = found.filter(|it| record.follows(&it.branch)).cloned();
+        let upstream_digest = upstream.as_ref().map(UpstreamPolicy::digest);
+        let upstream_digest = upstream_digest.as_ref();
 
         let mut taken_from = None;
         if matches!(source, PolicySource::Worktree)
             && (!record.counts(upstream_digest) || is_unconfigured(&policy, &record, &upstream))
             && let Some((branch, newer)) = newer_policy(repository, &policy, upstream.as_ref())?
         {
-            record = self.policy_record(&workspace, &root, newer.digest())?;
+            record = self.record_in(repository, newer.digest())?;
             (policy, taken_from) = (newer, Some(branch));
         }
 
-        let in_force = record.in_force(upstream_digest);
+        let in_force = match record.in_force(upstream_digest) {
+            None => policy_of_local_default(repository)?,
+            known => known,
+        };
         let basis = if is_unconfigured(&policy, &record, &upstream) {
             // Having no checks is a removal if HEAD has some.
             let committed = policy_at(repository, &repository.head()?)?;
@@ -109,9 +115,41 @@ impl Ledger {
         } else if in_force.is_none_or(|it| it == record.policy) {
             Some(Basis::InForce)
         } else {
-            record.counts(upstream_digest).then_some(Basis::Accepted)
+            let has_a_past = record.in_force(upstream_digest).is_some();
+            (has_a_past && record.counts(upstream_digest)).then_some(Basis::Accepted)
         };
-        Ok(PolicyState { policy, taken_from, source: source.clone(), upstream, in_force, basis })
+        // Another branch is followed only from a policy that counts without it.
+        let newly_followed = found
+            .filter(|it| upstream.is_some() || it.policy == policy)
+            .map(|it| it.branch.clone())
+            .filter(|branch| record.followed_branch.as_ref() != Some(branch));
+        let source = source.clone();
+        Ok(PolicyState { policy, taken_from, source, upstream, newly_followed, in_force, basis })
+    }
+
+    /// The worktree's policy if that counts, and else the one in force, as far as git has it.
+    pub fn trusted_policy(&self, repository: &Repository) -> Result<Policy> {
+        let state = self.policy_state(repository, &PolicySource::Worktree)?;
+        if !state.needs_a_person() {
+            return Ok(state.policy);
+        }
+        let candidate = match state.upstream {
+            Some(upstream) => Some(upstream.policy),
+            None => policy_at(repository, &repository.head()?)?,
+        };
+        Ok(candidate.filter(|it| Some(it.digest()) == state.in_force).unwrap_or_default())
+    }
+
+    /// A repository that was moved goes on from where it was under its former path.
+    fn record_in(&self, repository: &Repository, policy: Digest) -> Result<PolicyRecord> {
+        let root = repository.root.to_string_lossy();
+        let record = self.policy_record(&workspace_id(repository), &root, policy)?;
+        if record.last_adopted.is_none()
+            && let Some(former) = self.run_before_move(&repository.root)?
+        {
+            return self.policy_record(&former.workspace_id, &former.root, policy);
+        }
+        Ok(record)
     }
 
     /// The checks of the policy in force, which `state` would replace.
@@ -147,6 +185,17 @@ impl Ledger {
             && (upstream.is_none_or(|it| it.policy == *policy)
                 || repository.is_remote_branch(revision)?))
     }
+}
+
+/// The first policy in force where no remote's default branch is known. A bare clone, for one,
+/// keeps its remote's branches as its own.
+fn policy_of_local_default(repository: &Repository) -> Result<Option<Digest>> {
+    if !repository.has_a_remote() {
+        return Ok(None);
+    }
+    let Some((_, tip)) = repository.local_default()? else { return Ok(None) };
+    let policy = policy_at(repository, &tip)?.filter(|policy| *policy != Policy::default());
+    Ok(policy.map(|policy| policy.digest()))
 }
 
 /// Whether there is no policy here, and none has ever been in force.

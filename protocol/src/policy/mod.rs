@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    force::{PolicyRecord, UpstreamPolicy},
+    force::{PolicyRecord, UpstreamDigest, UpstreamPolicy},
     limits::{OutputLimit, Timeout},
 };
 use crate::{Digest, Freshness, Invalid, MAX_LIST_ITEMS, rules::at_most, text::excerpt};

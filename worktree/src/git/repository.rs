@@ -86,6 +86,17 @@ impl Repository {
         Git::new(worktree, arguments).env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", worktree)
     }
 
+    /// The tops of the repository's other worktrees. Some may be gone.
+    pub fn other_worktrees(&self) -> Result<Vec<PathBuf>> {
+        let listing = self.git(&["worktree", "list", "--porcelain"]).output()?;
+        let tops =
+            listing.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(b"worktree "));
+        Ok(tops
+            .map(|top| PathBuf::from(OsStr::from_bytes(top)))
+            .filter(|top| *top != self.root)
+            .collect())
+    }
+
     /// Where git looks for hooks.
     pub fn hooks_folder(&self) -> Result<PathBuf> {
         // Our own setting, which turns the hooks off, comes last.

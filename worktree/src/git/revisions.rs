@@ -53,6 +53,12 @@ impl Repository {
             .collect())
     }
 
+    /// Whether a sparse checkout leaves this tracked file out of the worktree.
+    pub fn is_left_out(&self, path: &str) -> Result<bool> {
+        Ok(self.config.is_on("core.sparsecheckout", false)
+            && self.git(&["ls-files", "-t", "--", path]).output()?.starts_with(b"S "))
+    }
+
     /// The name and the tip of the default branch, as far as it can be told without a remote.
     pub fn local_default(&self) -> Result<Option<(String, CommitId)>> {
         let branches = self.tips(&["refs/heads/main", "refs/heads/master", "refs/heads/trunk"])?;

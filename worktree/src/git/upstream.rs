@@ -7,19 +7,19 @@ use stillgreen_protocol::{CommitId, POLICY_FILE, Policy, UpstreamPolicy};
 use super::Repository;
 use crate::Result;
 
-/// What a remote's default branch may be known as. Git lists them in this order, the surest first.
-const DEFAULT_BRANCHES: [&str; 3] = ["HEAD", "main", "master"];
+/// What a remote's default branch may be known as, the surest first. Within a group that is also
+/// the order in which git lists them.
+const DEFAULT_BRANCHES: [&[&str]; 2] = [&["HEAD", "main", "master"], &["develop", "trunk"]];
 
 impl Repository {
     /// The branch's name and its tip. Git is asked once.
-    pub(super) fn upstream(&self) -> Result<Option<(String, CommitId)>> {
+    pub(crate) fn upstream(&self) -> Result<Option<(String, CommitId)>> {
         if let Some(known) = self.upstream.get() {
             return Ok(known.clone());
         }
         let mut found = None;
-        for remote in self.remotes() {
-            let refs = DEFAULT_BRANCHES.map(|name| format!("refs/remotes/{remote}/{name}"));
-            let mut tips = self.tips(&refs.each_ref().map(String::as_str))?.into_iter();
+        for refs in self.default_branch_refs() {
+            let mut tips = self.tips(&Vec::from_iter(refs.iter().map(String::as_str)))?.into_iter();
             // Git also lists the branches below a name, such as `main/old`.
             found = tips.find(|(name, _)| !refs.iter().any(|it| is_below(name, it)));
             if found.is_some() {
@@ -56,10 +56,20 @@ impl Repository {
 
     /// The loose refs that decide which commit the branch's tip is, whether they exist or not.
     pub(crate) fn upstream_ref_files(&self) -> Result<Vec<PathBuf>> {
-        let remotes = self.remotes().into_iter();
-        let names = remotes.flat_map(|remote| DEFAULT_BRANCHES.map(|it| format!("{remote}/{it}")));
-        let names = names.chain(self.upstream()?.map(|(name, _)| name));
-        Ok(names.map(|name| self.common_dir.join("refs/remotes").join(name)).collect())
+        let found = self.upstream()?.map(|(name, _)| format!("refs/remotes/{name}"));
+        let refs = self.default_branch_refs().flatten().chain(found);
+        Ok(refs.map(|name| self.common_dir.join(name)).collect())
+    }
+
+    pub fn has_a_remote(&self) -> bool {
+        !self.config.remotes().is_empty()
+    }
+
+    fn default_branch_refs(&self) -> impl Iterator<Item = Vec<String>> {
+        self.remotes().into_iter().flat_map(|remote| {
+            let full = move |name| format!("refs/remotes/{remote}/{name}");
+            DEFAULT_BRANCHES.map(|names| names.iter().map(full).collect())
+        })
     }
 
     /// In a fork, the project's own remote is by custom called `upstream`.

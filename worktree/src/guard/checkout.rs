@@ -94,6 +94,22 @@ impl Checkout {
         self.index.was_written(start)
     }
 
+    /// Those of `visitors` that a stash or a recent branch has. Git cannot bring one and take it
+    /// away again without writing its index.
+    pub(super) fn brought_by_git<'a>(
+        &self,
+        visitors: impl Iterator<Item = &'a RepoPath>,
+        start: Start,
+    ) -> Vec<RepoPath> {
+        let visitors: Vec<RepoPath> =
+            visitors.filter_map(|path| path.below(&self.prefix)).collect();
+        if visitors.is_empty() || !self.has_new_index(start) {
+            return Vec::new();
+        }
+        let known = Repository::open(&self.root).and_then(|it| in_recent_commits(&it, visitors));
+        known.unwrap_or_default().iter().map(|path| self.prefix.join(path.as_bytes())).collect()
+    }
+
     /// HEAD's name, if it was switched, or if its branch moved and came back. A commit is neither.
     pub(super) fn strayed_head(&self, start: Start) -> Option<RepoPath> {
         // What git cannot tell counts against the check.
@@ -143,4 +159,25 @@ fn known_paths<'a>(
     paths.retain(|path| !ignored.contains(path));
     paths.extend(fields(&repository.git(&["ls-files", "-z"]).output()?).map(RepoPath::new));
     Ok(paths)
+}
+
+/// Those of `paths` that are not ignored, and that one of the newest tips has.
+fn in_recent_commits(repository: &Repository, mut paths: Vec<RepoPath>) -> Result<Vec<RepoPath>> {
+    let ignored = repository.ignored(paths.iter())?;
+    paths.retain(|path| !ignored.contains(path));
+    if paths.is_empty() {
+        return Ok(paths);
+    }
+    let newest = ["for-each-ref", "--count=32", "--sort=-committerdate", "--format=%(objectname)"];
+    let tips = repository.git(&newest).output()?;
+    let mut known = Vec::new();
+    // A stash keeps its untracked files in a third parent.
+    for tip in String::from_utf8_lossy(&tips).lines().chain(["refs/stash", "refs/stash^3"]) {
+        let listing = repository.git(&["ls-tree", "-z", "--name-only", tip, "--"]);
+        let listing = paths.iter().fold(listing, |git, path| git.argument(path.as_path()));
+        // There may be no stash, and a partial clone may lack a tree.
+        known.extend(fields(&listing.output().unwrap_or_default()).map(RepoPath::new));
+    }
+    known.retain(|path| paths.contains(path));
+    Ok(known)
 }

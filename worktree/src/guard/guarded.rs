@@ -18,6 +18,7 @@ pub(super) struct Guarded {
     pub absent: Absent,
     /// The worktree's own repository, then the nested ones.
     pub checkouts: Vec<Checkout>,
+    rewritable: GlobSet,
 }
 
 /// When the check began.
@@ -54,7 +55,13 @@ impl Guarded {
             .flatten()
             .filter(|path| !stamps.contains_key(path) && is_guarded(path));
         let absent = Absent::among(&repository.root, unsurveyed);
-        Ok(Self { root: repository.root.clone(), stamps, absent, checkouts })
+        Ok(Self {
+            root: repository.root.clone(),
+            stamps,
+            absent,
+            checkouts,
+            rewritable: rewritable.clone(),
+        })
     }
 
     pub(super) fn all_stamps(&self) -> impl Iterator<Item = Stamp> {
@@ -99,6 +106,11 @@ impl Guarded {
         let mut disturbed = found.concat();
         for checkout in &self.checkouts {
             disturbed.extend(checkout.strayed_head(start));
+            let has_left = |path: &&RepoPath| {
+                self.stamp_of(path).is_none() && !self.rewritable.is_match(path.as_path())
+            };
+            disturbed
+                .extend(checkout.brought_by_git(heard.newcomers.iter().filter(has_left), start));
             // Any temporary file restamps a directory, but git also writes its index when it
             // brings a file back.
             if !heard.all_entries && checkout.has_new_index(start) {

@@ -29,6 +29,8 @@ const FILE: WatchMask = MOVED
     .union(WatchMask::OPEN)
     .union(WatchMask::CLOSE);
 
+const MOST_NEWCOMERS: usize = 1000;
+
 pub(super) struct Watches {
     guarded: Arc<Guarded>,
     pub notifier: Notifier,
@@ -38,6 +40,7 @@ pub(super) struct Watches {
     has_lost_events: bool,
     usage: HashMap<RepoPath, Usage>,
     unchecked: HashMap<RepoPath, AttributeChanges>,
+    newcomers: BTreeSet<RepoPath>,
     /// Found since the caller last took them.
     pub disturbed: BTreeSet<RepoPath>,
 }
@@ -49,6 +52,8 @@ pub(super) struct Heard {
     pub all_entries: bool,
     /// `None` unless every use of every file was reported.
     pub file_usage: Option<HashMap<RepoPath, Usage>>,
+    /// The first entries to appear that were not guarded. Most are the check's own.
+    pub newcomers: BTreeSet<RepoPath>,
 }
 
 /// An event does not say which attribute changed, so the file's mode is read after each. If another
@@ -77,6 +82,7 @@ impl Watches {
             has_lost_events: false,
             usage: HashMap::new(),
             unchecked: HashMap::new(),
+            newcomers: BTreeSet::new(),
             disturbed: BTreeSet::new(),
         };
         for above in guarded.root.ancestors().skip(1) {
@@ -132,7 +138,7 @@ impl Watches {
         let all_entries = !self.has_lost_events;
         let file_usage =
             (all_entries && self.covers_files).then(|| std::mem::take(&mut self.usage));
-        Heard { all_entries, file_usage }
+        Heard { all_entries, file_usage, newcomers: std::mem::take(&mut self.newcomers) }
     }
 
     fn hear(&mut self, Event { watch, mask, name }: Event) {
@@ -173,6 +179,8 @@ impl Watches {
             self.disturbed.insert(path);
         } else if is_new && absent.ways.contains_key(&path) {
             self.follow(path);
+        } else if is_new && self.newcomers.len() < MOST_NEWCOMERS {
+            self.newcomers.insert(path);
         }
     }
 

@@ -8,7 +8,7 @@ use super::Survey;
 use crate::{Symlink, read_bytes};
 
 /// Changes with the layout of [`Survey`], or with the meaning of a field.
-const LAYOUT: &str = concat!("survey 3 ", env!("CARGO_PKG_VERSION"));
+const LAYOUT: &str = concat!("survey 4 ", env!("CARGO_PKG_VERSION"));
 
 impl Survey {
     pub(crate) fn load(folder: &Path, root: &Path) -> Option<Self> {

@@ -66,7 +66,10 @@ pub(super) fn list(root: &Path, fingerprint: Digest) -> Result<Survey> {
         index: index.0,
         head,
         branch: branch.strip_prefix("refs/heads/").unwrap_or(&branch).to_owned(),
-        upstream_policy: upstream_policy.map(|digest| digest.0),
+        upstream_policy: repository
+            .upstream()?
+            .zip(upstream_policy)
+            .map(|((branch, _), digest)| (branch, digest.0)),
         controls,
         nested,
         directories,

@@ -10,7 +10,7 @@ use std::{collections::HashMap, path::Path};
 
 use bitcode::{Decode, Encode};
 pub(crate) use stamp::{COARSE_TICK, Horizon, Inode, SECOND, Seen, Stamp};
-use stillgreen_protocol::{Digest, Hasher, RevisionParts};
+use stillgreen_protocol::{Digest, Hasher, RevisionParts, UpstreamDigest};
 
 use crate::{
     Depth, RepoPath, Result,
@@ -28,7 +28,8 @@ pub struct Survey {
     pub(crate) head: ObjectId,
     /// Empty when HEAD is detached.
     pub(crate) branch: String,
-    upstream_policy: Option<[u8; 32]>,
+    /// The remote's default branch, and the digest of its policy.
+    upstream_policy: Option<(String, [u8; 32])>,
     /// The files outside the manifest that decide what is in it, or what HEAD, the index and the
     /// remote's default branch are.
     /// `None` when they cannot all be named, so that git must be asked every time.
@@ -126,8 +127,9 @@ impl Survey {
     }
 
     /// The digest of the policy of the remote's default branch.
-    pub(crate) fn upstream_policy(&self) -> Option<Digest> {
-        self.upstream_policy.map(Digest)
+    pub(crate) fn upstream_policy(&self) -> Option<UpstreamDigest> {
+        let (branch, policy) = self.upstream_policy.clone()?;
+        Some(UpstreamDigest { branch, policy: Digest(policy) })
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = (RepoPath, Found)> {
