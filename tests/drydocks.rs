@@ -105,3 +105,60 @@ fn a_drydock_that_cannot_be_started_leaves_nothing_behind() {
         "1\n1"
     );
 }
+
+#[test]
+fn a_drydock_is_kept_for_work_that_git_status_does_not_show() {
+    let project = Project::new();
+    project.sh("git config filter.strip.clean 'sed /output/d'; echo 'notebook filter=strip' > .gitattributes
+        echo code > notebook; git add -A; git commit -qm notebook
+        git checkout -qb other; echo theirs > both; git add both; git commit -qm theirs; git checkout -q main");
+    let drydock = project.drydock("run start --drydock");
+    drydock.write("both", "ours").commit().stillgreen("run abandon").exits(0);
+    for (script, cause, remedy) in [
+        (
+            "echo output >> notebook; git add notebook",
+            "notebook holds bytes",
+            "rm notebook; git checkout -q notebook",
+        ),
+        (
+            "echo work > README; git merge --autostash other || git checkout --ours both; git add both",
+            "a merge is under way",
+            "git merge --abort; git checkout -q README",
+        ),
+        ("git bisect start", "a bisection is under way", "git bisect reset"),
+        (
+            "git update-ref refs/worktree/saved $(git commit-tree -m saved HEAD^{tree})",
+            "refs/worktree/saved",
+            "git branch saved refs/worktree/saved",
+        ),
+        (
+            "git checkout -q --detach; git commit -q --allow-empty -m trial; git checkout -q -",
+            "only its reflog holds",
+            "git reflog expire --expire=all HEAD",
+        ),
+    ] {
+        drydock.sh(script);
+        project.stillgreen("run clean").exits(1).says(cause);
+        drydock.sh(remedy);
+    }
+    project.stillgreen("run clean").exits(0);
+    assert!(!drydock.root.exists());
+}
+
+#[test]
+fn an_amend_keeps_nothing_and_a_reset_keeps_the_branch() {
+    for (script, branches) in [
+        (
+            "git commit -q --amend -m better; git rebase -qf --committer-date-is-author-date HEAD~; git branch merged",
+            "0",
+        ),
+        ("git reset -q --hard HEAD~", "1"),
+    ] {
+        let project = Project::new();
+        let drydock = project.drydock("run start --drydock");
+        drydock.write("work", "work").commit().sh(&format!("{script}; stillgreen run abandon"));
+        project.stillgreen("run clean").exits(0);
+        assert!(!drydock.root.exists());
+        assert_eq!(project.sh("git branch --list 'stillgreen/*' | wc -l"), branches);
+    }
+}

@@ -1,5 +1,6 @@
 //! Undo, redo and rewind.
 
+mod filters;
 mod ignored_files;
 mod lost_commits;
 mod nested;
@@ -256,12 +257,6 @@ fn no_symlink_is_followed_out_of_the_worktree() {
 #[test]
 fn what_cannot_be_done_or_undone_is_refused_before_anything_is_touched() {
     for (change, cause) in [
-        ("echo KEY=1 > .env", "cannot be stored first"),
-        (
-            "echo KEY=1 > .env; git add .env; git stash -q; git stash apply -q",
-            "cannot be stored first",
-        ),
-        ("echo KEY=1 > .env; git add .env; rm .env", "cannot be stored first"),
         (
             "rm notes; mkdir -p notes/target; echo x > notes/target/x",
             "notes/target/x is in the way",
@@ -283,6 +278,55 @@ fn what_cannot_be_done_or_undone_is_refused_before_anything_is_touched() {
         .stillgreen(&format!("checkpoint rewind {before} -y"))
         .refuses("notes is no longer stored");
     assert_eq!(project.read("a"), "later");
+}
+
+#[test]
+fn a_rewind_goes_around_a_credential() {
+    for change in [
+        ":",
+        "git add .env; git stash -q; git stash apply -q",
+        "git add .env; rm .env",
+        "git add .env; git commit -qm env; echo MORE=2 >> .env",
+    ] {
+        let project = Project::new();
+        let before = project.checkpoint();
+        project.write(".env", "KEY=1").sh(change);
+        let on_disk = || project.sh("cat .env || git show :.env");
+        let credential = on_disk();
+        project.write("README", "edited");
+        restore(&project, &format!("rewind {before}")).says("cannot be stored first");
+        assert_eq!((on_disk(), project.read("README")), (credential, "read me\n".into()));
+    }
+}
+
+#[test]
+fn the_advice_for_a_tracked_credential_works() {
+    let project = Project::passing();
+    project.write(".env", "KEY=1").commit().write(".env", "KEY=2");
+    project.stillgreen("verify").is("partial").says("`git rm -f --cached` it");
+    project.sh("echo .env >> .gitignore; git rm -f --cached .env");
+    project.stillgreen("verify").is("passed");
+    assert_eq!(project.read(".env"), "KEY=2");
+}
+
+#[test]
+fn a_missing_file_that_git_would_ignore_now_is_named() {
+    let project = Project::new();
+    let before = project.write("notes", "notes").checkpoint();
+    project.sh("rm notes; echo notes >> .git/info/exclude");
+    let outcome = restore(&project, &format!("rewind {before} --json")).json();
+    assert_eq!(outcome["not_restored"][0], "notes: it is missing, and git would ignore it now");
+    assert_eq!(project.stillgreen(&format!("checkpoint show {before} notes")).line(), "notes");
+}
+
+#[test]
+fn a_folder_that_was_empty_stays_and_a_newer_one_goes() {
+    let project = Project::new();
+    project.sh("mkdir -p uploads/small");
+    let before = project.checkpoint();
+    project.write("uploads/small/a", "a").write("uploads/large/b", "b");
+    restore(&project, &format!("rewind {before}"));
+    assert_eq!(project.sh("find uploads"), "uploads\nuploads/small");
 }
 
 #[test]

@@ -142,7 +142,7 @@ impl From<worktree::Error> for Error {
             Withheld(_) => (Kind::Precondition, "look for it in the worktree, or in your backups"),
             NeverStored(_) => (
                 Kind::Precondition,
-                "choose another checkpoint, or add the file to .gitignore to have it left alone",
+                "if it was committed, `git cat-file --filters COMMIT:PATH` prints it",
             ),
             Irreplaceable(_) | InTheWay(_) => {
                 (Kind::Precondition, "move it out of the worktree, then run the command again")

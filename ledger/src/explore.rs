@@ -20,7 +20,7 @@ impl Ledger {
         let contents =
             self.contents(&self.checkpoint(&run.id, &self.final_checkpoint_id(run)?)?)?;
         let mut patch = Vec::new();
-        contents.write_patch(&self.repository_of(run)?, self, &mut patch)?;
+        contents.show_patch(&self.repository_of(run)?, self, &mut patch)?;
         Ok(patch)
     }
 

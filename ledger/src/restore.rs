@@ -125,7 +125,7 @@ impl Workbench<'_> {
         }
 
         let id = new_id("restore");
-        let has_notes = plan.prepare_undo(&mut snapshot.capture.contents);
+        let has_notes = plan.prepare_undo(&mut snapshot.capture);
         self.run = ledger.write(|| {
             if has_notes {
                 restoration.current_checkpoint_id = self.store(&snapshot)?.id;

@@ -123,3 +123,16 @@ fn a_credential_out_of_an_old_commit_does_not_bar_the_undo() {
     assert_eq!(project.read(".env"), "KEY=committed");
     assert!(!project.has_stored("KEY=committed"));
 }
+
+#[test]
+fn an_undo_outlives_the_commit_that_held_what_a_rewind_replaced() {
+    let project = Project::new();
+    let before = project.write("draft", "draft").checkpoint();
+    project.sh("stillgreen run abandon; rm draft");
+    project.write("new", "new").write("README", "later").commit();
+    restore(&project, &format!("rewind {before}"));
+    project.sh("git commit -q --amend --allow-empty -m other
+        git reflog expire --expire=now --all; git gc -q --prune=now");
+    restore(&project, "undo");
+    assert_eq!(project.sh("cat new README; test ! -e draft"), "newlater");
+}

@@ -73,3 +73,14 @@ fn a_file_keeps_its_owner_and_comes_back_in_its_group() {
         "4321:4322 640\n4322 640"
     );
 }
+
+#[test]
+#[ignore = "needs the release that wrote format 1"]
+fn what_a_checkpoint_has_no_mode_for_comes_back_private() {
+    let project = Project::new();
+    project.sh("mkdir -m 700 own; echo notes > own/notes; chmod 640 own/notes");
+    let released = crate::support::tool("format-1/stillgreen");
+    let before = project.sh(&format!("{} checkpoint create", released.display()));
+    project.sh(&format!("rm -r own; umask 022; stillgreen checkpoint rewind {before} --yes"));
+    assert_eq!(project.sh("stat -c %a own own/notes"), "700\n600");
+}

@@ -1,11 +1,11 @@
 //! Worktrees that are made for one Run.
 
-use std::{collections::HashSet, fs, os::unix::ffi::OsStrExt, path::Path};
+use std::{collections::HashSet, ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::Path};
 
-use stillgreen_protocol::{CommitId, printable};
+use stillgreen_protocol::{CommitId, Digest, printable};
 
 use crate::{
-    Capture, Depth, Error, RepoPath, Repository, Result, Survey,
+    Capture, Contents, Depth, Error, RepoPath, Repository, Result, Survey,
     git::{Git, Mode},
 };
 
@@ -14,6 +14,19 @@ use crate::{
 pub enum Unsaved {
     #[error("{0} has changes that are not committed")]
     Uncommitted(RepoPath),
+    #[error(
+        "{0} holds bytes that git's filters keep out of its commit; move it, or check it out again"
+    )]
+    Filtered(RepoPath),
+    #[error("{0} is under way; conclude or abort it")]
+    Operation(&'static str),
+    #[error("only its own ref {0} holds some work; make a branch of that, or delete the ref")]
+    OwnRef(String),
+    #[error(
+        "only its reflog holds commit {0:.12}; make a branch of that, \
+         or run `git reflog expire --expire=all HEAD` there"
+    )]
+    Reflog(String),
     #[error("HEAD is on no branch")]
     Detached,
     #[error("{0} is a repository of its own")]
@@ -44,9 +57,9 @@ impl Repository {
     /// Reads every file and every folder, since `git status` misses some edits and some files.
     pub fn unsaved_work(&self, ignored_files_count: bool) -> Result<Option<Unsaved>> {
         let (survey, _) = Survey::take(&self.root, None, Depth::Fresh)?;
-        let changes = Capture::new(&self.root, &survey, &self.head()?)?.contents.changes;
-        if let Some(change) = changes.into_iter().next() {
-            return Ok(Some(Unsaved::Uncommitted(change.path)));
+        let contents = Capture::new(&self.root, &survey, &self.head()?)?.contents;
+        if let Some(change) = contents.changes.first() {
+            return Ok(Some(Unsaved::Uncommitted(change.path.clone())));
         }
         let Untracked { files, repositories } = self.untracked_on_disk()?;
         let ignored = self.ignored(files.iter())?;
@@ -56,13 +69,31 @@ impl Repository {
         let modules = self.git_dir.join("modules");
         let has_modules = fs::read_dir(&modules).is_ok_and(|mut it| it.next().is_some());
         let causes = [
+            self.operation_under_way()?.map(Unsaved::Operation),
             survey.branch.is_empty().then_some(Unsaved::Detached),
+            self.stranded_ref()?.map(|name| Unsaved::OwnRef(printable(&name))),
+            self.stranded_by_head()?.map(Unsaved::Reflog),
+            self.filtered_away(&contents)?.map(Unsaved::Filtered),
             repositories.into_iter().min().map(Unsaved::Nested),
             unlisted.into_iter().min().map(Unsaved::Unlisted),
             has_modules.then(|| Unsaved::SubmoduleHistory(printable(&modules.to_string_lossy()))),
             ignored.into_iter().min().filter(|_| ignored_files_count).map(Unsaved::Ignored),
         ];
         Ok(causes.into_iter().flatten().next())
+    }
+
+    /// A file that git calls unchanged, but that a new checkout would not give back.
+    fn filtered_away(&self, contents: &Contents) -> Result<Option<RepoPath>> {
+        for (path, sha256) in contents.files_unlike_their_blobs() {
+            let checkout = self
+                .git(&["cat-file", "--filters"])
+                .argument(OsStr::from_bytes(&[b"HEAD:", path.as_bytes()].concat()))
+                .env("GIT_LFS_SKIP_SMUDGE", "1");
+            if Digest::of(checkout.output()?) != sha256 {
+                return Ok(Some(path.clone()));
+            }
+        }
+        Ok(None)
     }
 
     fn untracked_on_disk(&self) -> Result<Untracked> {
@@ -94,6 +125,8 @@ impl Repository {
         let git = |arguments: &[&str]| {
             Git::new(&self.common_dir, arguments).env("GIT_DIR", &self.common_dir)
         };
+        // The branch's reflog goes with the branch, and is the only way back from a reset.
+        let is_needed = self.has_reset_away(branch).unwrap_or(true);
         git(&["worktree", "remove", "--force"]).argument(&self.root).output()?;
         let holders = git(&[
             "for-each-ref",
@@ -106,6 +139,8 @@ impl Repository {
         ])
         .output();
         let is_held_elsewhere = holders.is_ok_and(|it| memchr::memchr_iter(b'\n', &it).count() > 1);
-        Ok(is_held_elsewhere && git(&["branch", "--delete", "--force", branch]).output().is_ok())
+        Ok(is_held_elsewhere
+            && !is_needed
+            && git(&["branch", "--delete", "--force", branch]).output().is_ok())
     }
 }

@@ -13,6 +13,7 @@ use super::{
     conversion::Conversion,
     differing,
     keeper::{Keeper, Origin},
+    nesting::covering,
     permissions::Permissions,
     revealed::Revealed,
     staging::{Inner, Staging, read_file},
@@ -62,6 +63,7 @@ impl Capture {
         let first_revealed = revealed
             .first()
             .map(|gap| Obstacle { kind: ObstacleKind::Withheld, path: gap.path.clone() });
+        let empty_folders = empty_folders(survey, &revealed);
         let mut keeper = Keeper { gaps: revealed, ..Keeper::default() };
         let mut layers = vec![keeper.layer(&top, RepoPath::default(), base, base_tree)?];
         for (prefix, staging) in stagings {
@@ -82,9 +84,36 @@ impl Capture {
             gaps: keeper.gaps.into_iter().collect(),
             obstacle: top.obstacles.first().cloned().or(withheld).or(first_revealed),
             permissions,
+            empty_folders,
             undo_notes: Default::default(),
         };
         Ok(Self { contents, repository: top.repository, origins: keeper.origins })
+    }
+
+    /// Has the checkpoint say by itself what is at a path, where it relied on git to say so.
+    /// `file` must be what is on the disk there. Returns whether that changed anything.
+    pub(super) fn pin(&mut self, path: &RepoPath, file: Option<Kept>) -> bool {
+        let Contents { layers, undo_notes, .. } = &mut self.contents;
+        let (layer, inner_path) = layers
+            .iter_mut()
+            .rev()
+            .find_map(|layer| {
+                let inner_path = path.below(&layer.prefix).filter(|it| !it.is_top())?;
+                Some((layer, inner_path))
+            })
+            .expect("the top layer holds every path");
+        match layer.files.binary_search_by(|(known, _)| known.cmp(&inner_path)) {
+            Ok(at) if layer.files[at].1 == file => return false,
+            Ok(at) => layer.files[at].1 = file,
+            Err(at) => {
+                layer.files.insert(at, (inner_path, file));
+                undo_notes.pinned.insert(path.clone());
+            }
+        }
+        if let Some(kept) = file {
+            self.origins.insert(kept.sha256, Origin::Worktree(path.clone(), kept.entry.mode));
+        }
+        true
     }
 }
 
@@ -133,6 +162,19 @@ fn stage_all(root: &Path, survey: &Survey) -> Result<Vec<(RepoPath, Staging)>> {
     Ok(stagings)
 }
 
+/// The folders with no listed file anywhere below them.
+fn empty_folders(survey: &Survey, revealed: &BTreeSet<Gap>) -> BTreeSet<RepoPath> {
+    let revealed = revealed.iter().map(|gap| gap.path.clone()).collect();
+    let (filled, others): (Vec<_>, Vec<_>) =
+        survey.directories.iter().partition(|it| it.files.iter().any(|it| it.content.is_some()));
+    let mut empty: BTreeSet<RepoPath> = others.into_iter().map(|it| it.path.clone()).collect();
+    for parent in filled.iter().flat_map(|it| it.path.parents()) {
+        empty.remove(&parent);
+    }
+    empty.retain(|path| !path.is_top() && covering(&revealed, path).is_none());
+    empty
+}
+
 fn changes(top: &Staging, base: &Tree) -> Vec<Change> {
     let merged = top.index.iter().filter(|it| it.stage == 0 && !it.flags.intent_to_add);
     let index: Tree = merged.map(|it| (it.path.clone(), it.entry)).collect();
@@ -169,7 +211,7 @@ fn committables(
     let mut obstacle = None;
     for path in differing(base, &top.tree, PartialEq::eq) {
         let is_gap = |kind| gaps.contains(&Gap { kind, path: path.clone() });
-        if is_gap(GapKind::Credential) || is_gap(GapKind::TooLarge) {
+        if [GapKind::Credential, GapKind::Encrypted, GapKind::TooLarge].into_iter().any(is_gap) {
             obstacle.get_or_insert(Obstacle { kind: ObstacleKind::Withheld, path: path.clone() });
             continue;
         }

@@ -6,6 +6,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use stillgreen_protocol::Digest;
 
+use super::encryption::encrypts;
 use crate::{
     RepoPath, Repository, Result,
     git::{fields, nul_terminated},
@@ -26,6 +27,7 @@ pub(super) enum Treatment {
     Text,
     TextIfItLooksSo,
     Lfs,
+    Encrypted,
     OtherFilter,
 }
 
@@ -54,6 +56,7 @@ pub(super) fn treatments<'a>(
         let is_given = |value: &[u8]| !matches!(value, b"unspecified" | b"unset");
         let treatment = match if text == b"unspecified" { crlf } else { text } {
             _ if filter == b"lfs" && has_driver(filter) => Treatment::Lfs,
+            _ if encrypts(repository, filter) => Treatment::Encrypted,
             _ if is_given(filter) && has_driver(filter) => Treatment::OtherFilter,
             _ if ident == b"set" || is_given(encoding) => Treatment::OtherFilter,
             b"unset" => Treatment::Binary,

@@ -8,6 +8,7 @@ use stillgreen_protocol::{Digest, redact::is_credential};
 use super::{
     Contents, ObjectStore,
     conversion::{self, Conversion},
+    encryption::encrypted,
     retrieval::Retriever,
 };
 use crate::{
@@ -70,6 +71,9 @@ impl Contents {
         }
         if new.is_none() && self.revealed().any(|it| it == path) {
             return withheld("it was ignored until a restore");
+        }
+        if !encrypted(repository, [path])?.is_empty() {
+            return withheld("git's filter encrypts it");
         }
         let old_size = old.map(|it| retriever.blob_size(it.oid)).transpose()?.flatten();
         if old_size.max(kept.and_then(|it| Some(it.as_ref()?.size))) > Some(LARGEST_SHOWN) {

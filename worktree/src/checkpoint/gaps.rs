@@ -23,9 +23,16 @@ pub enum GapKind {
     Revealed,
     /// It was ignored until a restore put its path in the index.
     RevealedByIndex,
+    /// A filter encrypts it for git.
+    Encrypted,
 }
 
 impl GapKind {
+    /// Whether the checkpoint knows the file, but may not hold its content.
+    pub(super) fn withholds_content(self) -> bool {
+        matches!(self, Self::Credential | Self::Encrypted | Self::TooLarge)
+    }
+
     pub(super) fn is_revealed(self) -> bool {
         matches!(self, Self::Revealed | Self::RevealedByIndex)
     }
@@ -52,6 +59,7 @@ impl Gap {
         let what = match self.kind {
             GapKind::Conflict => return format!("{} is in conflict", self.path),
             GapKind::Credential => "is a credential",
+            GapKind::Encrypted => "is a secret that git's filter encrypts",
             GapKind::TooLarge => &format!("is over {} MiB", MAX_FILE_BYTES >> 20),
             GapKind::Revealed => "was ignored until a restore",
             GapKind::RevealedByIndex => "was ignored until a restore put it in the index",
@@ -63,8 +71,14 @@ impl Gap {
 impl std::fmt::Display for Gap {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let advice = match self.kind {
-            GapKind::Credential => "add it to .gitignore",
-            GapKind::TooLarge => "commit it or add it to .gitignore",
+            GapKind::Credential => {
+                "add it to .gitignore and, if git tracks it, `git rm -f --cached` it; \
+                 or commit it, if it holds no secret"
+            }
+            GapKind::Encrypted => "`git add` it, and commit any change",
+            GapKind::TooLarge => {
+                "commit it; or add it to .gitignore and, if git tracks it, `git rm -f --cached` it"
+            }
             GapKind::Conflict => "resolve it, then `git add` it",
             GapKind::Revealed => "add it to .gitignore, or `git add` it",
             GapKind::RevealedByIndex => {

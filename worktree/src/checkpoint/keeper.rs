@@ -13,6 +13,10 @@ use crate::{
     git::{Blobs, IndexEntry, IndexFlags, Mode, Tree},
 };
 
+/// A committed file that only a filter can produce is stored up to this size. Larger ones are what
+/// filters such as git-annex exist to keep elsewhere.
+const MAX_FILTERED_BYTES: u64 = 16 << 20;
+
 #[derive(Default)]
 pub(super) struct Keeper {
     pub origins: HashMap<Digest, Origin>,
@@ -122,7 +126,7 @@ impl Keeper {
 }
 
 /// Commits after the base may be rewritten and collected, so their content is stored too, unless
-/// it is of a kind that is never stored.
+/// it is of a kind that is never stored. So is what a filter made, since a restore runs no filter.
 fn source(staging: &Staging, path: &RepoPath, base: &Tree) -> Result<Source> {
     let found = &staging.files[path];
     let from = |tree: &Tree| match tree.get(path)?.oid {
@@ -131,12 +135,16 @@ fn source(staging: &Staging, path: &RepoPath, base: &Tree) -> Result<Source> {
         _ => None,
     };
     let committed = from(&staging.head_tree);
-    if let Some(source) =
-        from(base).or(committed.filter(|it| matches!(it, Source::Lfs | Source::Filter)))
-    {
+    let elsewhere =
+        from(base).or(committed.filter(|it| matches!(it, Source::Lfs | Source::Filter)));
+    let is_worth_storing =
+        |it: &Source| *it == Source::Filter && found.stamp.size <= MAX_FILTERED_BYTES;
+    if let Some(source) = elsewhere.filter(|it| !is_worth_storing(it)) {
         return Ok(source);
     }
-    let kind = if found.stamp.size > MAX_FILE_BYTES {
+    let kind = if staging.encrypted.contains(path) {
+        GapKind::Encrypted
+    } else if found.stamp.size > MAX_FILE_BYTES {
         GapKind::TooLarge
     } else if found.entry.mode.is_regular()
         && is_credential(
@@ -148,5 +156,5 @@ fn source(staging: &Staging, path: &RepoPath, base: &Tree) -> Result<Source> {
     } else {
         return Ok(Source::Stored);
     };
-    Ok(committed.unwrap_or(Source::Withheld(kind)))
+    Ok(elsewhere.or(committed).unwrap_or(Source::Withheld(kind)))
 }

@@ -3,6 +3,7 @@
 mod capture;
 mod compare;
 mod conversion;
+mod encryption;
 mod explore;
 mod gaps;
 mod keeper;
@@ -14,6 +15,7 @@ mod retrieval;
 mod revealed;
 mod show;
 mod staging;
+mod withholding;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -57,6 +59,9 @@ pub struct Contents {
     pub obstacle: Option<Obstacle>,
     #[serde(default)]
     permissions: Permissions,
+    /// A restore that empties one of these does not remove it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    empty_folders: BTreeSet<RepoPath>,
     #[serde(default, skip_serializing_if = "UndoNotes::is_empty")]
     undo_notes: UndoNotes,
 }
@@ -91,7 +96,7 @@ enum Source {
     GitWithCrlf(ObjectId),
     /// In the repository's LFS store.
     Lfs,
-    /// Committed, but only git's filter can produce them.
+    /// Committed, but only git's filter can produce them, and they are secret or large.
     Filter,
     Withheld(GapKind),
 }
@@ -130,7 +135,31 @@ impl Contents {
 
     /// Whether a restore from one to the other would have nothing to change.
     pub fn holds_the_same_as(&self, other: &Self) -> bool {
-        (&self.layers, &self.index) == (&other.layers, &other.index)
+        let [ours, theirs] =
+            [self, other].map(|it| it.layers.iter().map(|it| (&it.prefix, &it.base)));
+        ours.eq(theirs)
+            && self.index == other.index
+            && self.differing_files().eq(other.differing_files())
+    }
+
+    /// What is at each path that differs from its base commit, wherever the bytes are kept.
+    fn differing_files(&self) -> impl Iterator<Item = (RepoPath, Option<(Entry, bool)>)> {
+        let files = self.layers.iter().flat_map(|layer| {
+            layer.files.iter().map(|(path, kept)| {
+                (layer.prefix.join(path.as_bytes()), kept.map(|it| (it.entry, it.private)))
+            })
+        });
+        files.filter(|(path, _)| !self.undo_notes.pinned.contains(path))
+    }
+
+    /// The files of the worktree's own repository that no known conversion makes of a committed blob.
+    pub(crate) fn files_unlike_their_blobs(&self) -> impl Iterator<Item = (&RepoPath, Digest)> {
+        let files = self.layers[0].files.iter().filter_map(|(path, kept)| Some((path, (*kept)?)));
+        files
+            .filter(|(_, it)| {
+                !matches!(it.source, Source::Git | Source::GitWithCrlf(_) | Source::Lfs)
+            })
+            .map(|(path, it)| (path, it.sha256))
     }
 
     /// Leaves out what a new worktree cannot be given: the repositories inside this one, and the

@@ -1,6 +1,9 @@
 //! The patch from the base commit to a checkpoint, and the tree that it leads to.
 
-use std::{collections::HashSet, io::Write};
+use std::{
+    collections::{BTreeSet, HashSet},
+    io::Write,
+};
 
 use stillgreen_protocol::CommitId;
 
@@ -14,20 +17,47 @@ use crate::{
 };
 
 impl Contents {
-    /// Writes the patch, and returns the tested tree unless there is an obstacle to having one.
+    /// Writes the patch for a reader. Each file that may not be shown is named in a line at the top,
+    /// which `git apply` skips.
+    pub fn show_patch(
+        &self,
+        repository: &Repository,
+        objects: &dyn ObjectStore,
+        patch: &mut (dyn Write + Send),
+    ) -> Result<()> {
+        let withheld = self.withheld_from_patch(repository, objects)?;
+        for (path, why) in &withheld {
+            writeln!(patch, "# {} is left out: {why}", quoted(path))?;
+        }
+        self.render(repository, objects, &withheld.into_keys().collect(), patch).map(drop)
+    }
+
+    /// Writes the whole patch, for its digest. Returns the tested tree unless there is an obstacle
+    /// to having one.
     pub fn write_patch(
         &self,
         repository: &Repository,
         objects: &dyn ObjectStore,
         patch: &mut (dyn Write + Send),
     ) -> Result<Option<CommitId>> {
+        let tree = self.render(repository, objects, &BTreeSet::new(), patch)?;
+        Ok(self.obstacle.is_none().then_some(tree))
+    }
+
+    fn render(
+        &self,
+        repository: &Repository,
+        objects: &dyn ObjectStore,
+        left_out: &BTreeSet<RepoPath>,
+        patch: &mut (dyn Write + Send),
+    ) -> Result<CommitId> {
         let scratch = Scratch::beside(repository)?;
         for missing in self.unfetched_blobs(repository)? {
             scratch.stand_in_for(missing)?;
         }
         let mut answer = Vec::new();
         let import = scratch.git(&["fast-import", "--quiet", "--depth=0"]);
-        import.stream(|input| self.write_commit(objects, input), &mut answer)?;
+        import.stream(|input| self.write_commit(objects, left_out, input), &mut answer)?;
         if !self.tree.is_empty() {
             let diff =
                 ["diff-tree", "-r", "-p", "--root", "--no-commit-id", "--binary", "--full-index"];
@@ -36,8 +66,7 @@ impl Contents {
         }
         let answer = String::from_utf8_lossy(&answer);
         let tree = answer.split_whitespace().nth(2).and_then(|id| id.parse().ok());
-        let tree = tree.ok_or_else(|| unknown_form("fast-import"))?;
-        Ok(self.obstacle.is_none().then_some(tree))
+        tree.ok_or_else(|| unknown_form("fast-import"))
     }
 
     /// The blobs on either side of the patch that a partial clone has never fetched. Such a file is
@@ -63,16 +92,27 @@ impl Contents {
         Ok(unfetched)
     }
 
-    fn write_commit(&self, objects: &dyn ObjectStore, input: &mut dyn Write) -> Result<()> {
-        writeln!(input, "commit refs/heads/scratch\nmark :1\ncommitter - <-> 0 +0000\ndata 0")?;
+    fn write_commit(
+        &self,
+        objects: &dyn ObjectStore,
+        left_out: &BTreeSet<RepoPath>,
+        input: &mut dyn Write,
+    ) -> Result<()> {
+        const HEADER: &str = "commit refs/heads/scratch\nmark :1\ncommitter - <-> 0 +0000\ndata 0";
+        writeln!(input, "{HEADER}")?;
         if !self.base().is_unborn() {
             writeln!(input, "from {}", self.base())?;
+        }
+        // A commit in between takes these paths off the old side of the diff.
+        if !left_out.is_empty() {
+            left_out.iter().try_for_each(|path| writeln!(input, "D {}", quoted(path)))?;
+            writeln!(input, "\n{HEADER}")?;
         }
         // Deletions go first: a file may take the name of a directory.
         for (path, _) in self.tree.iter().filter(|(_, change)| change.is_none()) {
             writeln!(input, "D {}", quoted(path))?;
         }
-        for (path, change) in &self.tree {
+        for (path, change) in self.tree.iter().filter(|(path, _)| !left_out.contains(path)) {
             let Some(Committable { entry, conversion }) = change else { continue };
             let mode = entry.mode.octal();
             let Some(conversion) = conversion else {

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use stillgreen_protocol::redact::is_credential;
+
 use super::{
-    Contents, Gap, Kept, ObjectStore, Source, restore::nested_repository, retrieval::Retriever,
+    Contents, Gap, GapKind, Kept, ObjectStore, Source, encryption::encrypted,
+    restore::nested_repository, retrieval::Retriever,
 };
 use crate::{Error, RepoPath, Repository, Result};
 
@@ -45,8 +48,18 @@ impl Contents {
             (None, _) if layer.base.is_unborn() => return Err(absent()),
             (None, _) => return Err(Error::BaseGone(path.clone(), layer.base.clone())),
         };
+        let withheld = |kind| Err(Error::Withheld(Gap { kind, path: path.clone() }));
+        if let Some(repository) = &repository
+            && !encrypted(repository, [&inner_path])?.is_empty()
+        {
+            return withheld(GapKind::Encrypted);
+        }
         let content =
             Retriever::new(repository.as_ref(), objects).file(layer, &inner_path, entry)?;
+        // Git has a committed credential, although the ledger does not.
+        if entry.mode.is_regular() && is_credential(path.as_bytes(), &content) {
+            return withheld(GapKind::Credential);
+        }
         Ok(StoredFile { mode: entry.mode.octal(), content })
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Staging {
     pub tree: Tree,
     /// The files whose blob is not their raw bytes.
     pub converted: HashMap<RepoPath, Converted>,
+    /// The files that git has, or would have, only in encrypted form.
+    pub encrypted: BTreeSet<RepoPath>,
     pub obstacles: Vec<Obstacle>,
     /// Where the repositories directly inside this one are.
     pub inner: Vec<RepoPath>,
@@ -67,6 +69,7 @@ impl Staging {
             files,
             tree: Tree::new(),
             converted: HashMap::new(),
+            encrypted: BTreeSet::new(),
             obstacles: Vec::new(),
             inner: inner.iter().map(|it| it.path.clone()).collect(),
         };
@@ -134,12 +137,15 @@ impl Staging {
         let mut blobs = Blobs::new(&self.repository);
         for path in unstaged {
             let treatment = treatments.get(path).copied().unwrap_or(Treatment::Binary);
+            if treatment == Treatment::Encrypted {
+                self.encrypted.insert(path.clone());
+            }
             match self.convert(path, treatment, &mut blobs)? {
                 Some((oid, converted)) => {
                     self.tree.entry(path.clone()).and_modify(|entry| entry.oid = oid);
                     self.converted.insert(path.clone(), converted);
                 }
-                None if treatment == Treatment::OtherFilter => {
+                None if matches!(treatment, Treatment::Encrypted | Treatment::OtherFilter) => {
                     self.obstacles
                         .push(Obstacle { kind: ObstacleKind::Filter, path: path.clone() });
                 }
@@ -161,7 +167,7 @@ impl Staging {
         let read = || read_file(&repository.root, path, found.entry.mode, found.sha256);
         match treatment {
             Treatment::Binary => Ok(None),
-            Treatment::OtherFilter => {
+            Treatment::Encrypted | Treatment::OtherFilter => {
                 let unchanged = staged.filter(|it| it.ctime == found.stamp.ctime);
                 let converted = Converted { by: None, way_back: Some(Source::Filter) };
                 Ok(unchanged.map(|it| (it.entry.oid, converted)))

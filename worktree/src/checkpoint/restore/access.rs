@@ -9,17 +9,18 @@ impl Restore<'_> {
         Access::at(&path.under(&self.sources.top.root))
     }
 
-    /// What the file had, less what the user has taken away since. `None` leaves it to the umask.
+    /// What the file had, less what the user has taken away since. `None` for a symlink.
     pub(super) fn new_access(&self, path: &RepoPath) -> Option<Access> {
         let mode = self.then.get(path).map(|it| it.mode).filter(|it| it.is_regular())?;
         let (permissions, old) = (&self.target.permissions, self.old_access(path));
-        // Checkpoints of earlier releases say only whether a changed file was private.
+        // Checkpoints of earlier releases say only whether a changed file was private. Any other
+        // mode for a new file might be wider than the one that it had.
         let guess = || {
             let (layer, path) = self.target.locate(path);
             let is_private = layer.file(&path).is_some_and(|it| it.is_some_and(|it| it.private));
-            is_private.then(Access::private).or(old).map(|it| it.for_file(mode))
+            old.filter(|_| !is_private).unwrap_or_else(Access::private).for_file(mode)
         };
-        let mut access = permissions.of_file(path, mode).or_else(guess)?;
+        let mut access = permissions.of_file(path, mode).unwrap_or_else(guess);
         if let Some(old) = old.filter(|old| !self.target.undo_notes.has_narrowed(path, *old)) {
             access = access.within(old);
         }

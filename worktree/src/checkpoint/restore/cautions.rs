@@ -38,7 +38,10 @@ impl Restore<'_> {
         let blocked = self.selection.blocked.iter().map(|(path, why)| format!("{path}: {why}"));
         let staged = self.index.blocked.iter();
         let staged = staged.map(|(path, why)| format!("what was staged at {path}: {why}"));
-        baseless.chain(blocked).chain(staged).collect()
+        let ignored = self.selection.ignored_now.iter();
+        let ignored =
+            ignored.map(|path| format!("{path}: it is missing, and git would ignore it now"));
+        baseless.chain(blocked).chain(ignored).chain(staged).collect()
     }
 
     fn describe_loss(&self, prefix: &RepoPath) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Writes and deletes files through directory handles, so that no symlink is ever followed.
 
 use std::{
+    collections::BTreeSet,
     fs,
     io::{self, Write},
     os::{
@@ -50,13 +51,13 @@ impl<'a> Disk<'a> {
         self.unlink(path, AtFlags::empty()).map_err(Error::writing(path))
     }
 
-    /// Spares the folder that the user stands in.
-    pub(super) fn remove_empty_parents(&self, path: &RepoPath) {
+    /// Spares those in `kept`, and the folder that the user stands in.
+    pub(super) fn remove_empty_parents(&self, path: &RepoPath, kept: &BTreeSet<RepoPath>) {
         let is_current =
             |it: &RepoPath| std::env::current_dir().is_ok_and(|here| here == it.under(self.root));
         let _ = path
             .parents()
-            .take_while(|it| !it.is_top() && !is_current(it))
+            .take_while(|it| !it.is_top() && !kept.contains(it) && !is_current(it))
             .try_for_each(|it| self.unlink(&it, AtFlags::REMOVEDIR));
     }
 
@@ -130,7 +131,8 @@ impl<'a> Disk<'a> {
 }
 
 fn make_folder(parent: &OwnedFd, name: &Path, access: Option<Access>) -> io::Result<OwnedFd> {
-    rustix::fs::mkdirat(parent, name, if access.is_some() { 0o700 } else { 0o777 }.into())?;
+    // It stays private if the checkpoint does not say who could enter it.
+    rustix::fs::mkdirat(parent, name, 0o700.into())?;
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let folder = fs::File::from(rustix::fs::openat(parent, name, flags, 0.into())?);
     if let Some(access) = access {

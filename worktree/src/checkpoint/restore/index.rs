@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Error, ObjectId, RepoPath, Repository, Result,
-    checkpoint::{Contents, GapKind, Staged, differing, retrieval::Retriever},
+    checkpoint::{Contents, Staged, differing, retrieval::Retriever},
     git::{Entry, IndexEntry, IndexFlags, Mode, index_digest, nul_terminated},
 };
 
@@ -72,11 +72,7 @@ impl IndexChanges {
         let mut retriever = Retriever::new(Some(repository), sources.objects);
         let mut blocked = BTreeMap::new();
         for path in irreplaceable(present, &changed, &mut retriever)? {
-            let error = Error::Irreplaceable(path.clone());
-            if if_blocked == IfBlocked::Refuse {
-                return Err(error);
-            }
-            blocked.insert(path, error);
+            blocked.insert(path.clone(), Error::Irreplaceable(path));
         }
 
         let mut dropped_blobs = Vec::new();
@@ -216,9 +212,10 @@ fn irreplaceable(
     retriever: &mut Retriever,
 ) -> Result<Vec<RepoPath>> {
     let mut paths = Vec::new();
-    let withheld = present.gaps.iter().filter(|gap| {
-        matches!(gap.kind, GapKind::Credential | GapKind::TooLarge) && changed.contains(&gap.path)
-    });
+    let withheld = present
+        .gaps
+        .iter()
+        .filter(|gap| gap.kind.withholds_content() && changed.contains(&gap.path));
     for gap in withheld {
         let Ok(at) = present.index.binary_search_by(|it| it.0.cmp(&gap.path)) else { continue };
         for staged in present.index[at].1.iter().filter(|it| is_a_blob(it) && it.stored.is_none()) {

@@ -8,6 +8,7 @@ mod ignoring;
 mod index;
 mod inspect;
 mod notes;
+mod safekeeping;
 mod selection;
 mod sources;
 mod uncovered;
@@ -22,10 +23,10 @@ use self::{
     uncovered::Coverage,
 };
 pub(super) use self::{notes::UndoNotes, sources::nested_repository};
-use super::{Contents, Difference, ObjectStore, permissions::Access, revealed::Revealed};
+use super::{Capture, Contents, Difference, ObjectStore, permissions::Access, revealed::Revealed};
 use crate::{RepoPath, Result, Survey, git::Tree};
 
-/// What to do about a file that cannot be brought back, or could not be after it was replaced.
+/// What to do about a file whose content has been pruned, or whose place an ignored file has.
 #[derive(Clone, Copy, PartialEq)]
 pub enum IfBlocked {
     Refuse,
@@ -91,17 +92,25 @@ impl<'a> Restore<'a> {
 
     /// Adds what an undo must know to the checkpoint of the present. Returns whether there was
     /// anything to add, in which case it has to be stored again.
-    pub fn prepare_undo(&self, present: &mut Contents) -> bool {
+    pub fn prepare_undo(&self, present: &mut Capture) -> bool {
         let narrowed = self.selection.changes.keys().filter_map(|path| {
             let (old, new) = (self.old_access(path)?, self.new_access(path)?);
             (old.within(new) != old).then(|| (path.clone(), new))
         });
-        present.undo_notes = UndoNotes {
+        present.contents.undo_notes = UndoNotes {
             absent: self.made_out_of_sight.clone(),
             ignored: self.selection.occupied.clone(),
             narrowed: narrowed.collect(),
+            pinned: BTreeSet::new(),
         };
-        !present.undo_notes.is_empty()
+        let mut has_pins = false;
+        for (path, difference) in &self.selection.changes {
+            let copy = self.selection.copies.get(path).copied();
+            if copy.is_some() || *difference == Difference::Added {
+                has_pins |= present.pin(path, copy);
+            }
+        }
+        has_pins || !present.contents.undo_notes.is_empty()
     }
 
     /// Each file is replaced whole or not at all, so a restore that is cut short can be planned again.
@@ -145,7 +154,9 @@ impl<'a> Restore<'a> {
             disk.write(path, old.get(path).copied(), new[path].mode, access(path), &content)?;
         }
         // Folders go last, so that one which is filled again keeps its permissions.
-        deleted.into_iter().for_each(|path| disk.remove_empty_parents(path));
+        deleted
+            .into_iter()
+            .for_each(|path| disk.remove_empty_parents(path, &checkpoint.empty_folders));
         Ok(())
     }
 

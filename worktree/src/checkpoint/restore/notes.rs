@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{RepoPath, checkpoint::permissions::Access};
 
 /// A checkpoint says nothing of ignored files, so a restore to it would have to leave these paths
-/// alone, or might delete them. Most restores need no note.
+/// alone, or might delete them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::checkpoint) struct UndoNotes {
     /// Files that the restore makes where this state would not list them.
@@ -16,6 +16,9 @@ pub(in crate::checkpoint) struct UndoNotes {
     pub ignored: BTreeSet<RepoPath>,
     /// Files that the restore closes to someone, in path order, with the access that it gives them.
     pub narrowed: Vec<(RepoPath, Access)>,
+    /// Paths that are as in the base commit, and that a layer lists because git may drop that commit.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub pinned: BTreeSet<RepoPath>,
 }
 
 impl UndoNotes {

@@ -9,13 +9,14 @@ use super::{
     IfBlocked,
     ignoring::{self, NewRules, Tracked, holds_rules},
     inspect::{self, is_repository},
+    safekeeping::copy_to_store,
     sources::Sources,
     uncovered::Coverage,
 };
 use crate::{
     Error, RepoPath, Result,
     checkpoint::{
-        Contents, Difference,
+        Contents, Difference, Kept,
         compare::differences,
         nesting::{covering, has_no_room_for},
     },
@@ -42,6 +43,10 @@ pub(super) struct Selection {
     pub occupied: BTreeSet<RepoPath>,
     /// What should change but cannot, and why.
     pub blocked: BTreeMap<RepoPath, Error>,
+    /// The missing files that stay so, since git would ignore them.
+    pub ignored_now: BTreeSet<RepoPath>,
+    /// The files to be replaced that the ledger does not have yet.
+    pub copies: BTreeMap<RepoPath, Kept>,
 }
 
 impl Selector<'_> {
@@ -140,28 +145,27 @@ impl Selector<'_> {
         };
         let paths = selection.changes.keys().filter(|it| !was_surely_absent(it)).cloned().collect();
         for path in ignoring::ignored(&self.sources.top, tracked, &rules, paths)? {
-            selection.changes.remove(&path);
-            selection.left.insert(path);
+            match selection.changes.remove(&path) {
+                Some(Difference::Added) => selection.ignored_now.insert(path),
+                _ => selection.left.insert(path),
+            };
         }
         Ok(())
     }
 
     fn drop_what_is_blocked(&self, selection: &mut Selection) -> Result<()> {
-        let Selection { changes, blocked, .. } = selection;
+        let Selection { changes, blocked, copies, .. } = selection;
         let [mut present, mut target] =
             [self.present, self.target].map(|it| self.sources.reader(it));
         for path in changes.keys() {
             let mut check = || {
                 self.then.get(path).map(|entry| target.read(path, *entry)).transpose()?;
-                match self.now.files.get(path).map(|entry| present.read(path, *entry)) {
-                    Some(Err(Error::NeverStored(_) | Error::ContentGone(_))) => {
-                        Err(Error::Irreplaceable(path.clone()))
-                    }
-                    read => read.transpose().map(drop),
-                }
+                let Some(entry) = self.now.files.get(path) else { return Ok(None) };
+                copy_to_store(&self.sources.top.root, self.present, &mut present, path, *entry)
             };
-            if let Err(error) = check() {
-                blocked.insert(path.clone(), self.tolerate(path, error)?);
+            match check() {
+                Ok(copy) => copies.extend(copy.map(|it| (path.clone(), it))),
+                Err(error) => _ = blocked.insert(path.clone(), self.tolerate(path, error)?),
             }
         }
         changes.retain(|path, _| !blocked.contains_key(path));
@@ -179,11 +183,14 @@ impl Selector<'_> {
     /// Hands back an error that is no reason to refuse the whole restore.
     fn tolerate(&self, path: &RepoPath, error: Error) -> Result<Error> {
         use Error::{ContentGone, InTheWay, Irreplaceable, NeverStored};
-        let is_about_one_file =
-            matches!(error, ContentGone(_) | InTheWay(_) | Irreplaceable(_) | NeverStored(_));
         // With its base lost a repository cannot come back whole, so it gets all that can be had.
         let may_skip = self.if_blocked == IfBlocked::Skip
             || self.baseless.contains(&self.target.locate(path).0.prefix);
-        if is_about_one_file && may_skip { Ok(error) } else { Err(error) }
+        match error {
+            // No checkpoint can hold such a file, so it would bar every rewind.
+            Irreplaceable(_) | NeverStored(_) => Ok(error),
+            ContentGone(_) | InTheWay(_) if may_skip => Ok(error),
+            _ => Err(error),
+        }
     }
 }
