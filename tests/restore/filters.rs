@@ -40,6 +40,7 @@ fn an_undo_outlives_the_pruning_of_the_lfs_store() {
 #[ignore = "needs git-crypt"]
 fn a_file_that_git_crypt_encrypts_is_never_stored_shown_or_replaced() {
     let project = Project::passing();
+    let unencrypted = project.checkpoint();
     project.sh("git-crypt init; echo 'prod.yml filter=git-crypt' > .gitattributes");
     let before = project.write("prod.yml", "plain-text\n").commit().checkpoint();
     project.stillgreen("verify").is("passed");
@@ -52,6 +53,7 @@ fn a_file_that_git_crypt_encrypts_is_never_stored_shown_or_replaced() {
     restore(&project, &format!("rewind {before}")).says("cannot restore prod.yml");
     assert_eq!(project.sh("cat README prod.yml"), "read me\nplain-text, edited");
     project.commit().stillgreen("verify").is("passed");
+    restore(&project, &format!("rewind {unencrypted}")).says("cannot restore .gitattributes");
     assert!(!project.has_stored("plain-text"));
 }
 

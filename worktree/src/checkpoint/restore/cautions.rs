@@ -41,7 +41,10 @@ impl Restore<'_> {
         let ignored = self.selection.ignored_now.iter();
         let ignored =
             ignored.map(|path| format!("{path}: it is missing, and git would ignore it now"));
-        baseless.chain(blocked).chain(ignored).chain(staged).collect()
+        let attributes = self.selection.kept_attributes.iter();
+        let attributes =
+            attributes.map(|path| format!("{path}: a file that stays must still be encrypted"));
+        baseless.chain(blocked).chain(attributes).chain(ignored).chain(staged).collect()
     }
 
     fn describe_loss(&self, prefix: &RepoPath) -> Option<String> {

@@ -18,6 +18,7 @@ use crate::{
     checkpoint::{
         Contents, Difference, Kept,
         compare::differences,
+        encryption::encrypted,
         nesting::{covering, has_no_room_for},
     },
     git::{Mode, Tree},
@@ -45,6 +46,8 @@ pub(super) struct Selection {
     pub blocked: BTreeMap<RepoPath, Error>,
     /// The missing files that stay so, since git would ignore them.
     pub ignored_now: BTreeSet<RepoPath>,
+    /// The `.gitattributes` files that stay, since they may be what has a blocked file encrypted.
+    pub kept_attributes: BTreeSet<RepoPath>,
     /// The files to be replaced that the ledger does not have yet.
     pub copies: BTreeMap<RepoPath, Kept>,
 }
@@ -60,6 +63,7 @@ impl Selector<'_> {
             self.leave_what_will_be_ignored(&mut selection, tracked)?;
             self.drop_what_is_blocked(&mut selection)?;
             if count_rules(&selection) == rules {
+                self.keep_encrypting(&mut selection)?;
                 return Ok(selection);
             }
         }
@@ -177,6 +181,18 @@ impl Selector<'_> {
             }
         }
         changes.retain(|path, _| !blocked.contains_key(path));
+        Ok(())
+    }
+
+    /// Without its attributes, a secret that stays would be stored and committed in the clear.
+    fn keep_encrypting(&self, selection: &mut Selection) -> Result<()> {
+        let staying = selection.blocked.keys().filter(|it| self.now.files.contains_key(it));
+        for folder in encrypted(&self.sources.top, staying)?.iter().flat_map(RepoPath::parents) {
+            let attributes = folder.join(b".gitattributes");
+            if selection.changes.remove(&attributes).is_some() {
+                selection.kept_attributes.insert(attributes);
+            }
+        }
         Ok(())
     }
 
