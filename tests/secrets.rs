@@ -7,6 +7,7 @@ const VALUE: &str = concat!("q7Lm2xV9rT4w", "Z8kB3nH6Yc5Jd1Pf");
 #[test]
 fn credential_files_are_withheld_and_test_settings_are_not() {
     let project = Project::passing();
+    project.write(".env", "APP_URL=http://localhost:8000\n");
     project.write(".env.test", "PORT=3000\nAPI_KEY=dummy\n").stillgreen("verify").is("passed");
     project
         .write(".envrc", format!("export DEPLOY_TOKEN={VALUE}\n"))
@@ -42,6 +43,20 @@ fn values_from_ignored_dotenv_files_are_removed_wherever_the_check_finds_them() 
         project.stillgreen("job output test").exits(0).says(shown);
         project.at(dir).stillgreen(&format!("job run -- true {VALUE}")).exits(0);
         assert!(!project.has_stored(&VALUE[..12]), "{file}");
+    }
+}
+
+#[test]
+fn values_from_files_that_the_check_writes_or_that_are_one_password_are_not_stored() {
+    for run in [
+        "echo MAIL_KEY=$(cat ~/vault) > .env; . ./.env; echo got $MAIL_KEY; echo $MAIL_KEY >&2",
+        "mkdir db; cp ~/vault db/password.txt; echo got $(cat db/password.txt)",
+    ] {
+        let project = Project::with_checks(&[("test", run)]);
+        project.write(".gitignore", ".env\ndb\n").write("../vault", VALUE).commit();
+        project.stillgreen("verify").is("passed");
+        project.stillgreen("job output test").exits(0).says("got [REDACTED:secret]");
+        assert!(!project.has_stored(VALUE), "{run}");
     }
 }
 

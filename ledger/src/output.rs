@@ -17,6 +17,20 @@ pub struct Output {
     pub(crate) truncated: bool,
 }
 
+impl Output {
+    /// Removes secrets that became known only after the stream was collected.
+    pub fn redact_again(&mut self, limit: OutputLimit, secrets: &Secrets) {
+        let mut collector = Collector::new(limit, secrets);
+        for chunk in std::mem::take(&mut self.stored).chunks(64 << 10) {
+            collector.push(chunk);
+        }
+        let (again, _) = collector.finish();
+        self.stored = again.stored;
+        self.redacted |= again.redacted;
+        self.truncated |= again.truncated;
+    }
+}
+
 /// Redacts a stream as it comes, and keeps its start and its end in bounded memory.
 pub struct Collector {
     redactor: Redactor,

@@ -9,7 +9,7 @@ use std::{
 
 use stillgreen_protocol::{
     Check,
-    redact::{Secrets, is_dotenv},
+    redact::{Secrets, is_dotenv, is_value_file},
 };
 use stillgreen_worktree::{Repository, Symlink, read_bytes, sparing_locks};
 
@@ -24,14 +24,16 @@ const SKIPPED_FOLDERS: [&str; 9] =
     [".git", "node_modules", "target", "vendor", ".venv", "venv", ".tox", ".cache", "__pycache__"];
 
 /// The values that must not be stored with a job of this check: those in the environment, and those
-/// in the dotenv files that it may load, whether git ignores them or not.
+/// in the dotenv and password files that it may load, whether git ignores them or not.
 pub fn job_secrets(repository: &Repository, check: Option<&Check>) -> Secrets {
     let folder = Path::new(check.map_or(".", |check| &check.dir));
-    let files = sparing_locks(|| io::Result::Ok(dotenv_files(&repository.root, folder)));
-    let files = files.unwrap_or_default();
+    let files = sparing_locks(|| io::Result::Ok(secret_files(&repository.root, folder)));
+    let Files { dotenv, values } = files.unwrap_or_default();
     // Packages often link to one shared file. What cannot be read here, a check cannot load either.
-    let contents = files.iter().flat_map(|path| read_bytes(path, Symlink::Follow, LARGEST_FILE));
-    environment_secrets().with_dotenv_files(contents)
+    let read = |path: &PathBuf| read_bytes(path, Symlink::Follow, LARGEST_FILE);
+    environment_secrets()
+        .with_dotenv_files(dotenv.iter().flat_map(read))
+        .with_value_files(values.iter().flat_map(read))
 }
 
 /// The secrets in this process's environment, which its jobs inherit.
@@ -47,14 +49,22 @@ pub fn environment_secrets() -> &'static Secrets {
     &SECRETS
 }
 
+#[derive(Default)]
+struct Files {
+    dotenv: Vec<PathBuf>,
+    /// Those that may be one secret each.
+    values: Vec<PathBuf>,
+}
+
 /// Nearest first: the check's folder and those above it, and then the folders below these.
-fn dotenv_files(root: &Path, check_folder: &Path) -> Vec<PathBuf> {
+fn secret_files(root: &Path, check_folder: &Path) -> Files {
     let mut queue: VecDeque<_> = check_folder.ancestors().map(|it| (root.join(it), 0)).collect();
-    let (mut files, mut seen, mut entries_read) = (Vec::new(), HashSet::new(), 0);
+    let (mut files, mut seen, mut entries_read) = (Files::default(), HashSet::new(), 0);
     while let Some((folder, depth)) = queue.pop_front() {
         if (depth > 0 && entries_read > MOST_ENTRIES) || !seen.insert(folder.clone()) {
             continue;
         }
+        let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
             entries_read += 1;
             let name = entry.file_name();
@@ -63,8 +73,10 @@ fn dotenv_files(root: &Path, check_folder: &Path) -> Vec<PathBuf> {
                 if depth < PACKAGE_DEPTH && !SKIPPED_FOLDERS.contains(&&*name) {
                     queue.push_back((entry.path(), depth + 1));
                 }
-            } else if files.len() < MOST_FILES && is_dotenv(&name) {
-                files.push(entry.path());
+            } else if files.dotenv.len() < MOST_FILES && is_dotenv(&name) {
+                files.dotenv.push(entry.path());
+            } else if files.values.len() < MOST_FILES && is_value_file(&folder_name, &name) {
+                files.values.push(entry.path());
             }
         }
     }

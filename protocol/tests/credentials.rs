@@ -10,11 +10,96 @@ fn is_withheld(path: &str, content: &str) -> bool {
 
 #[test]
 fn some_names_are_enough() {
-    let names = ".env app/.env .env~ #.env# ..env.swp .env.swp .env.bak .env.2027-01-02 .env.~1~ \
-        .env-local .env_prod .env.test.local production.env .dev.vars .netrc.old .pgpass \
-        .cargo/credentials.toml home/.aws/credentials~ terraform.tfstate.backup store.p12";
+    let names = ".netrc.old .pgpass .cargo/credentials.toml home/.aws/credentials~ \
+        terraform.tfstate.backup store.p12";
     for name in names.split(' ') {
         assert!(is_withheld(name, "KEY=value"), "{name}");
+    }
+}
+
+#[test]
+fn a_private_dotenv_file_is_withheld_unless_all_of_it_is_harmless() {
+    let names = ".env app/.env .env~ #.env# ..env.swp .env.swp .env.bak .env.2027-01-02 .env.~1~ \
+        .env-local .env_prod .env.test.local production.env .dev.vars";
+    let doubtful =
+        ["KEY=horse", "DOOR_PIN=4071", "MAIL=k2j49x7q", "DB=ho!rse", "# was §", "§", "A\0=\0"];
+    let harmless = [
+        "",
+        "# Local settings\nAPP_URL=http://localhost:8000\nDEBUG=on\nTITLE=\"Our shop!\"",
+        "PASSWORD_HASHER=argon2id\nACCESS_TOKEN_EXPIRE_MINUTES=30\nMAX_TOKENS=4096",
+        "DB_PASSWORD=postgres\nSECRET_KEY=changethis\nSMTP_PASSWORD=\nAPI_KEY=${API_KEY}",
+        "IMAGE_DIGEST=§\nACCENT='#1a2b3c'",
+    ];
+    for name in names.split(' ') {
+        for content in doubtful {
+            assert!(is_withheld(name, content), "{name}: {content}");
+        }
+        for content in harmless {
+            assert!(!is_withheld(name, content), "{name}: {content}");
+        }
+    }
+}
+
+#[test]
+fn settings_of_any_name_are_withheld_for_a_plain_secret() {
+    for (path, content) in [
+        ("app/signing.properties", "alias=upload\nstorePassword=§"),
+        ("tunnel.conf", "[Interface]\nPrivateKey = §="),
+        ("servers.json", concat!(r#"{"env": {"FORGE": "ghp"#, r#"_§"}}"#)),
+        ("pip.conf", "[global]\nindex-url = https://me:§@host.invalid/simple"),
+        ("NuGet.Config", r#"<add key="ClearTextPassword" value="§" />"#),
+        ("bunfig.toml", "[install.scopes]\nshop = { token = \"§\" }"),
+        ("local.settings.json", r#"{"Storage": "AccountName=a;AccountKey=§==;Suffix=b"}"#),
+        (".Renviron", "MAPS_KEY=§"),
+        ("setup.sh", "#!/bin/sh\n# Source this.\nexport REGION=north\nexport API_KEY=§\n"),
+        ("pod.yaml", "env:\n- name: DB_PASSWORD\n  value: §"),
+        ("db.yaml", "kind: Secret\nstringData:\n  password: horsebattery\n"),
+        ("db.yaml", "kind: Secret\nmetadata:\n  name: db\ndata:\n  address: §\n"),
+        ("export.csv", "site,user,password\nshop,me,§"),
+        ("account.json", r#"{"username": "me", "key": "§"}"#),
+        (".bundle/config", "BUNDLE_GEMS__HOST__INVALID: \"me:§\""),
+        ("jar.txt", "#HttpOnly_host.invalid\tFALSE\t/\tTRUE\t0\tsid\t§\n"),
+        ("signer.jwk", r#"{"kty": "OKP", "x": "§", "d": "§"}"#),
+        ("signer.json", r#"{"keys": [{"d": "§", "kty": "EC"}]}"#),
+        (".vault-pass", "§\n"),
+        (".env.test", "DB_PASSWORD_CI=horsebattery"),
+    ] {
+        assert!(is_withheld(path, content), "{path}: {content}");
+    }
+}
+
+#[test]
+fn settings_that_only_look_secret_are_not_withheld() {
+    for (path, content) in [
+        (".env.test", "PASSWORD_HASHER=argon2id\nAUTH_STRATEGY=database"),
+        ("compose.yaml", "environment:\n  DB_PASSWORD: horse2024"),
+        ("app.config", r#"<assemblyIdentity name="a" publicKeyToken="§" />"#),
+        ("answer.json", r#"{"nextPageToken": "§", "password_hash": "§", "key": "§"}"#),
+        ("users.yml", "password: $2b$12$§"),
+        ("sealed.yaml", "kind: SealedSecret\nspec:\n  encryptedData:\n    password: §"),
+        ("db.yaml", "kind: Secret\ndata:\n  password: {{ .Values.password }}\n"),
+        ("tests/cipher.json", r#"{"secret": "§"}"#),
+        ("signer.jwk", r#"{"kty": "OKP", "x": "§"}"#),
+        ("jar.txt", "host.invalid\tFALSE\t/\tFALSE\t0\ttheme\tdark\n"),
+        ("public_key.txt", "§"),
+        ("REVISION", "§"),
+    ] {
+        assert!(!is_withheld(path, content), "{path}: {content}");
+    }
+}
+
+#[test]
+fn a_binary_key_is_told_from_a_public_one() {
+    for (start, is_private) in [
+        (&[2, 1, 0, 0x30, 5, 6, 3][..], true),
+        (&[2, 1, 0, 2, 0x82], true),
+        (&[2, 1, 1, 4, 32], true),
+        (&[0x30, 5, 6, 3], false),
+        (&[2, 0x82, 1, 1], false),
+    ] {
+        let body = [start, &[7; 32]].concat();
+        let file = [&[0x30, body.len() as u8][..], &body].concat();
+        assert_eq!(is_credential(b"a.der", &file), is_private, "{start:?}");
     }
 }
 

@@ -63,6 +63,27 @@ fn a_value_in_a_telling_place_is_removed_and_nothing_else() {
         "mysql -u root -p§ app",
         "sshpass -p § ssh host",
         "docker login -u me -p § registry",
+        "twine upload -u me -p § dist/a.whl",
+        "mongosh -p § app",
+        "sqlcmd -S db -P '§'",
+        "dotnet nuget push a.nupkg -k §",
+        "vault login -no-print §",
+        "gh secret set DEPLOY --body §",
+        "anytool -U me -h db -P §",
+        "openssl rsa -passin pass:§",
+        "mvn -Dsonar.login=§ verify",
+        "- name: MAIL_PASSWORD\n  value: §\n- name: PORT\n  value: 25",
+        "\"name\": \"API_TOKEN\",\r\n\"value\": \"§\"",
+        "secret: >-\n  §\n\n  §\nport: 25",
+        "api_key: str | None = '§'",
+        "const PASSWORD: &str = \"§\";",
+        "{ authorization: [ '§', '§' ] }",
+        "password=SecretStr('§')",
+        "get(url, auth=('me', '§'))",
+        "jdbc:oracle:thin:me/§@db:1521",
+        "a%3D1%26client_secret%3D§%26scope%3Dall",
+        "│ api_key   │ § │",
+        "| password | § |",
         "machine host login me password §",
         "CREATE USER me WITH PASSWORD '§';",
         "\x1b[36mtoken\x1b[0m=§",
@@ -87,6 +108,9 @@ fn a_password_may_be_a_word_or_hold_punctuation() {
         "password=a;horse)!,horse",
         r#""password": "a\"horse""#,
         "tool --password horsebattery --verbose",
+        "tool --password 'my horse'",
+        r"tool --password 'my friend'\''s horse'",
+        "amqp://me:4k7q2z/horse@host/queue",
         "curl -u me:horse host",
         "https://me:horse@host/",
         "token=qwrtzpsdfghorsejklxcvbn",
@@ -158,6 +182,15 @@ fn a_failure_stays_readable() {
         "src/auth/token.rs:120:5: cat: /etc/passwd: Permission denied",
         "key=user42profile cache_key=9f86d081884c7d65 PWD=/home/me/project2",
         "docker run -u 1000:1000 image; git push -u origin main; mysql -u root -p app",
+        r#"assert {"password":found}=={"password":"x"}"#,
+        r#"assert form == {"password": new_value2, "tries": 1}"#,
+        "password: str = getpass('Your password'); secret = os.getenv('S3_SECRET_V2')",
+        "- name: DB_PASSWORD\n  valueFrom:\n    key: db-password2",
+        "password: |\n  The password of the account\nport: 8080a7b6",
+        "│ password │ required │ cat token | sha256sum",
+        "http://localhost:5173/a1b2c3d4/pkg@1.2.0 https://host:443/@scope/name",
+        "docker run -u me -p 8080:80 mongo; docker run --name mongo -p 27017:27017 mongo",
+        "sudo -u me mkdir -p /tmp/a1b2c3d4e5f6; ps -u me -p 1234567; vault login -method=oidc",
         "Bearer authentication failed",
         "token_url=https://oauth2.example.invalid/token",
         "commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b task-list.md",
@@ -200,6 +233,45 @@ fn only_the_secret_part_of_a_variable_is_removed_elsewhere() {
 }
 
 #[test]
+fn a_secret_made_of_words_leaves_the_names_of_tests() {
+    for (name, value, line) in [
+        ("JWT_SECRET", "test_registration_secret", "test test_registration ... FAILED"),
+        ("JWT_SECRET", "test_registration", "FAILED tests/test_registration.py::test_new"),
+        ("API_KEY", "acceptance-test-key-2", "FAIL acceptance-tests/cart.spec.ts"),
+        ("API_KEY", "registration-service-horse", "FAIL src/registration-service.spec.ts"),
+    ] {
+        let secrets = knowing(name, value);
+        assert_eq!(secrets.redact(line), line);
+        assert_eq!(secrets.redact(&format!("got '{value}'")), "got '[REDACTED:secret]'");
+    }
+    let secrets = knowing("API_KEY", "registration-service-horse");
+    assert_eq!(
+        secrets.redact("'registration...' /registration-service-horse/"),
+        "'[REDACTED:secret]...' /[REDACTED:secret]/"
+    );
+    assert_eq!(knowing("PASSWORD_HASHER", "argon2id").redact("no argon2id"), "no argon2id");
+}
+
+#[test]
+fn a_name_counts_for_the_next_line_however_the_output_is_split() {
+    let text = format!("- name: DB_PASSWORD\n  value: {VALUE}\ntoken: |\n  {VALUE}\nend\n");
+    for size in [1, 5, 21] {
+        let mut redactor = Redactor::new(Secrets::default());
+        let shown: Vec<u8> =
+            text.as_bytes().chunks(size).flat_map(|it| redactor.push(it)).collect();
+        assert_eq!(shown, text.replace(VALUE, "[REDACTED:secret]").as_bytes());
+    }
+}
+
+#[test]
+fn a_file_of_one_value_is_a_secret_unless_it_is_plain() {
+    let files = [&format!("{VALUE}\n"), "changeme", "identifier", "not1 2one3 4word5"];
+    let secrets = Secrets::default().with_value_files(files.map(Vec::from));
+    let plain = files[1..].join(" ");
+    assert_eq!(secrets.redact(&format!("{VALUE} {plain}")), format!("[REDACTED:secret] {plain}"));
+}
+
+#[test]
 fn a_dotenv_files_settings_stay_readable() {
     let file = format!("HOST=staging.internal\nAPI_KEY=dummy-value\nexport MAIL_PASS=\"{VALUE}\"");
     let secrets = Secrets::default().with_dotenv_files([file.into_bytes()]);
@@ -219,7 +291,9 @@ fn no_repetition_takes_more_than_linear_time() {
         redactor.finish();
         start.elapsed().as_secs_f64()
     };
-    for unit in ["token=", "password=[", "key", "password=\"", "sk-", "ab", "curl ", "\x1b[1"] {
+    let layouts = ["token=['", "token: |\n ", " -u a", "://a:b/", "password=%26", "twine -p a "];
+    let names = ["token=", "password=[", "key", "password=\"", "sk-", "ab", "curl ", "\x1b[1"];
+    for unit in names.into_iter().chain(layouts) {
         // Sixteen times the text would take 256 times as long, were the time quadratic.
         let (short, long) = (seconds(unit, 16 << 10), seconds(unit, 256 << 10));
         assert!(long < 1.0 + 120.0 * short, "{unit}: {short}s, then {long}s");

@@ -86,6 +86,12 @@ impl Runner<'_> {
         })?;
         self.listener.exited();
         end.disturbed = guard.finish();
+        // The check may have written the very dotenv file that it loaded.
+        let later_secrets = job_secrets(&bench.repository, Some(check));
+        if later_secrets.has_more_than(&secrets) {
+            end.stdout.redact_again(check.max_output, &later_secrets);
+            end.stderr.redact_again(check.max_output, &later_secrets);
+        }
         let job = bench.end_job(&job, end).map_err(|error| {
             let hint = error.hint.iter().map(|hint| format!("{hint}. ")).collect::<String>();
             error.hint(format!("{hint}This job has no result, so run `stillgreen verify` again"))

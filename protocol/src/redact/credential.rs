@@ -1,13 +1,12 @@
 //! Which files are credentials. Calling one so wrongly makes a report `partial`, so a name decides
 //! alone only where such a file has no other use.
 
-use memchr::memmem;
-use regex::bytes::Regex;
-
 use super::{
     dotenv::{self, Role},
-    is_among, known, pattern, private_key, shapes,
-    values::{has_random_word, is_placeholder},
+    is_among, known,
+    logins::{has_login_format, is_kubernetes_secret},
+    private_key, settings, shapes, value_file,
+    values::{has_random_word, is_placeholder, is_typed},
 };
 
 /// A larger file is data, and not the settings of a tool.
@@ -27,8 +26,8 @@ const LOGIN_FOLDERS: &str = ".aws .azure .bundle .cargo .composer .docker .gradl
     .oci .secrets .terraform.d secrets credentials gcloud gh glab-cli doctl";
 /// These also name design tokens and the labels of forms, so there the secret must look random.
 const FAINT_LOGIN_WORDS: &str = "token tokens password passwords auth login credential";
-const SETTINGS_EXTENSIONS: &str =
-    "json yaml yml toml ini cfg cnf conf config properties xml txt csv tfvars key token secret";
+const SETTINGS_EXTENSIONS: &str = "json yaml yml toml ini cfg cnf conf config properties xml txt csv tfvars key token secret \
+    jsonc json5 jwk jwks hcl plist tsv rc local ovpn pubxml publishsettings";
 /// The keys of translations and schemas are named like those of settings.
 const DESCRIPTIVE_WORDS: &str = "example examples sample samples template templates schema schemas \
     locale locales i18n lang translations fixture fixtures testdata";
@@ -39,7 +38,10 @@ pub fn is_credential(path: &[u8], content: &[u8]) -> bool {
     let path = String::from_utf8_lossy(path).to_lowercase();
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let file = File { folder, name: &original_name(name), content };
-    file.has_credential_name() || private_key::is_in(content) || file.holds_login()
+    file.has_credential_name()
+        || private_key::is_in(content)
+        || private_key::is_der(content)
+        || file.holds_login()
 }
 
 /// The name of the file that an editor's or a person's backup was made of.
@@ -79,7 +81,6 @@ impl File<'_> {
                 CREDENTIAL_PATHS,
             )
             || self.name.rsplit_once('.').is_some_and(|it| is_among(it.1, CREDENTIAL_EXTENSIONS))
-            || Role::of(self.name) == Some(Role::Private)
     }
 
     fn holds_login(&self) -> bool {
@@ -88,13 +89,41 @@ impl File<'_> {
             Some(Role::Template) => tokens(content).next().is_some(),
             // An editor's swap file is not made of lines.
             Some(_) if content.contains(&0) => true,
+            Some(Role::Private)
+                if self.content.len() > LARGEST_SETTINGS || dotenv::may_hold_secret(content) =>
+            {
+                true
+            }
             Some(_) => !dotenv::secrets(content).is_empty() || tokens(content).next().is_some(),
-            None if self.extension().is_some_and(|it| !is_among(it, SETTINGS_EXTENSIONS)) => false,
+            None if self.extension().is_some_and(|it| !is_among(it, SETTINGS_EXTENSIONS)) => {
+                settings::only_set_variables(content)
+                    && !self.is_descriptive()
+                    && self.has_secret_setting()
+            }
+            None if is_bare_token(content) => true,
+            None if self.is_descriptive() => false,
             None => {
-                is_bare_token(content)
-                    || (!self.is_descriptive() && (has_login_format(content) || self.has_secret()))
+                has_login_format(content)
+                    || self.has_secret()
+                    || self.is_one_secret()
+                    || self.has_secret_setting()
             }
         }
+    }
+
+    fn is_one_secret(&self) -> bool {
+        let parent = self.folder.rsplit('/').next().unwrap_or_default();
+        value_file::is_value_file(parent, self.name)
+            && value_file::secret(self.content).is_some_and(|value| has_random_word(&value, 12))
+    }
+
+    /// Whether it holds what can hardly be anything but a secret, whatever it is named.
+    fn has_secret_setting(&self) -> bool {
+        self.content.len() <= LARGEST_SETTINGS
+            && !self.content.contains(&0)
+            && (!self.content.starts_with(b"#!") || settings::only_set_variables(self.content))
+            && !settings::are_for_show(self.folder, self.name)
+            && settings::hold_secret(self.content)
     }
 
     fn is_descriptive(&self) -> bool {
@@ -106,6 +135,7 @@ impl File<'_> {
     fn has_secret(&self) -> bool {
         let is_named = |list| self.name.split(['.', '-', '_']).any(|word| is_among(word, list));
         let is_login = is_named(LOGIN_WORDS)
+            || is_kubernetes_secret(self.content)
             || self.folder.rsplit('/').take(3).any(|folder| is_among(folder, LOGIN_FOLDERS));
         if !(is_login || is_named(FAINT_LOGIN_WORDS))
             || self.content.len() > LARGEST_SETTINGS
@@ -128,8 +158,7 @@ fn tokens(content: &[u8]) -> impl Iterator<Item = &[u8]> {
     let found = shapes::find(content).into_iter().filter(|found| found.kind == "token");
     found.map(|found| &content[found.secret]).filter(|token| {
         let token = String::from_utf8_lossy(token);
-        let is_typed = ["123456", "abcdef", "000000"].iter().any(|run| token.contains(run));
-        !is_typed && !is_placeholder(&token)
+        !is_typed(&token) && !is_placeholder(&token)
     })
 }
 
@@ -138,40 +167,4 @@ fn is_bare_token(content: &[u8]) -> bool {
     let lines = content.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
     let first = { lines }.find(|line| !line.is_empty() && !line.starts_with(b"#"));
     first.is_some_and(|line| line.len() >= 20 && tokens(line).any(|token| token == line))
-}
-
-/// Whether the content is that of a well-known tool's login file, whatever it has been named.
-fn has_login_format(content: &[u8]) -> bool {
-    let clues = [
-        "client-key-data",
-        "current-context",
-        "\"auths\"",
-        "\"authorized_user\"",
-        "_secret_access_key",
-        "SecretAccessKey",
-        "oauth_token",
-        ":_authToken",
-        "\"terraform_version\"",
-    ];
-    if !clues.iter().any(|clue| memmem::find(content, clue.as_bytes()).is_some()) {
-        return false;
-    }
-    let formats = pattern!(
-        Regex,
-        r#"(?mx-u)
-          client-key-data"?:\ *"?([\w+/=]{32,})                                 # kubectl
-        | ^current-context:(?s:.*?)^\ +(?:token|password):\ *"?([\w.+/=~-]{8,})
-        | "auths"\s*:(?s:.*?)"(?:auth|identitytoken|password)"\s*:\s*"([^"]{8,})" # Docker
-        | "refresh_token"\s*:\s*"([^"]{8,})"                                    # gcloud
-        | ^aws_secret_access_key\ *=\ *(\S{16,})                                # AWS
-        | "SecretAccessKey"\s*:\s*"([^"]{16,})"
-        | ^\ +oauth_token:\ *([\w-]{16,})                                       # gh
-        | ^//\S+:_authToken\ *=\ *(\S{8,})                                      # npm
-        | \A\s*\{\s*"version":\ ?\d+,\s*"(terraform_version)"                   # Terraform's state
-        "#
-    );
-    formats.captures_iter(content).any(|groups| {
-        let mut values = groups.iter().skip(1).flatten();
-        values.any(|value| !is_placeholder(&String::from_utf8_lossy(value.as_bytes())))
-    })
 }

@@ -3,7 +3,7 @@
 use super::{
     is_among, known,
     names::{self, Suspicion},
-    values::{has_random_word, is_placeholder},
+    values::{has_random_word, is_placeholder, is_plain},
 };
 
 /// Whether a file of this name holds variables, other than as an example.
@@ -55,8 +55,9 @@ pub(super) fn secrets(content: &[u8]) -> Vec<String> {
         let is_secret = match names::suspicion(name) {
             _ if value.contains("://") => has_random_word(&value, 12),
             Some(Suspicion::Strong) => true,
+            Some(_) if names::only_mentions_secret(name) && is_plain(&value) => false,
             Some(_) => value.len() >= known::SHORTEST_SECRET,
-            None => has_random_word(&value, 24) && !is_public(name),
+            None => has_random_word(&value, 24) && !names::is_public(name),
         };
         secrets.extend(is_secret.then_some(value));
     }
@@ -64,11 +65,26 @@ pub(super) fn secrets(content: &[u8]) -> Vec<String> {
     secrets
 }
 
-/// Whether a name explains why its value looks random.
-fn is_public(name: &str) -> bool {
-    let words =
-        "public publishable id sha sha256 hash digest checksum commit rev image version path";
-    name.split('_').any(|word| is_among(word, words))
+/// Whether anything in a file that is meant for secrets could be one. Doubt counts against the file
+/// here: a short value does, and so does a random word under any name, or in a comment.
+pub(super) fn may_hold_secret(content: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(content);
+    let is_doubtful = |(name, value): &(&str, String)| {
+        let noun = name.rsplit('_').next().unwrap_or_default();
+        let is_number = !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit());
+        let has_symbols = value.contains(['!', '#', '%', '^', '&']) && !value.contains([' ', '/']);
+        if is_among(noun, "key pin pass password secret token") && !names::is_public(name) {
+            is_number || !is_placeholder(value)
+        } else {
+            has_symbols && !value.starts_with('#') && !is_placeholder(value)
+        }
+    };
+    let has_random_value = |line: &str| {
+        let (name, value) = line.split_once('=').unwrap_or(("", line));
+        has_random_word(name, 12)
+            || (has_random_word(value, 8) && !names::is_public(name) && !is_placeholder(value))
+    };
+    assignments(&text).iter().any(is_doubtful) || text.lines().any(has_random_value)
 }
 
 /// Dialects differ, and `.envrc` is a script, so a line that is no assignment is passed over. One

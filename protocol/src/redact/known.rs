@@ -1,7 +1,8 @@
 //! Secrets whose values are known, so that they are found with no name or shape to go by.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
     sync::{Arc, OnceLock},
 };
 
@@ -10,7 +11,8 @@ use aho_corasick::AhoCorasick;
 use super::{
     Found, Redactor, dotenv, names, recognise,
     shapes::password_of,
-    values::{has_random_word, is_default},
+    value_file,
+    values::{has_random_word, is_default, is_dummy, is_plain, is_wordy},
 };
 
 /// A shorter value would turn up by chance.
@@ -27,7 +29,31 @@ pub struct Secrets(Arc<Values>);
 #[derive(Default)]
 struct Values {
     values: BTreeSet<Vec<u8>>,
-    finder: OnceLock<AhoCorasick>,
+    finder: OnceLock<Finder>,
+}
+
+struct Finder {
+    patterns: AhoCorasick,
+    /// For each pattern, whether a test or a file may have it in its name by chance.
+    is_ordinary: Vec<bool>,
+}
+
+impl Finder {
+    fn new(values: &BTreeSet<Vec<u8>>) -> Self {
+        let (mut wanted, mut pieces_left) = (BTreeMap::new(), MOST_PIECES);
+        let mut want = |pattern, is_ordinary| *wanted.entry(pattern).or_insert(true) &= is_ordinary;
+        for value in values {
+            let text = String::from_utf8_lossy(value);
+            let (is_dummy, is_wordy) = (is_dummy(&text), is_wordy(&text));
+            want(value.as_slice(), is_dummy);
+            for piece in pieces(value).take(if is_dummy { 0 } else { pieces_left }) {
+                want(piece, is_wordy);
+                pieces_left -= 1;
+            }
+        }
+        let patterns = AhoCorasick::new(wanted.keys()).expect("an environment is small");
+        Self { patterns, is_ordinary: wanted.into_values().collect() }
+    }
 }
 
 impl Secrets {
@@ -37,7 +63,10 @@ impl Secrets {
         for (name, value) in variables {
             let text = String::from_utf8_lossy(value);
             values.extend(secrets_within(&text).into_iter().map(String::into_bytes));
-            if names::suspicion(&String::from_utf8_lossy(name)).is_some() {
+            let name = String::from_utf8_lossy(name);
+            if names::suspicion(&name).is_some()
+                && !(names::only_mentions_secret(&name) && is_plain(&text))
+            {
                 values.push(value.to_vec());
             }
         }
@@ -48,6 +77,17 @@ impl Secrets {
     pub fn with_dotenv_files(&self, contents: impl IntoIterator<Item = Vec<u8>>) -> Self {
         let values = contents.into_iter().flat_map(|content| dotenv::secrets(&content));
         self.with(values.map(String::into_bytes).collect())
+    }
+
+    /// Adds the contents of the files that are one secret each.
+    pub fn with_value_files(&self, contents: impl IntoIterator<Item = Vec<u8>>) -> Self {
+        let values = contents.into_iter().filter_map(|content| value_file::secret(&content));
+        self.with(values.map(String::into_bytes).collect())
+    }
+
+    /// Whether there is a value here that `other` lacks.
+    pub fn has_more_than(&self, other: &Self) -> bool {
+        !self.0.values.is_subset(&other.0.values)
     }
 
     fn with(&self, more: Vec<Vec<u8>>) -> Self {
@@ -71,23 +111,25 @@ impl Secrets {
     /// Where the values are, and long pieces of them. Matches that overlap are joined.
     pub(super) fn find(&self, text: &[u8]) -> Vec<Found> {
         let Values { values, finder } = &*self.0;
-        let mut found: Vec<Found> = Vec::new();
         if values.is_empty() {
-            return found;
+            return Vec::new();
         }
-        let finder = finder.get_or_init(|| {
-            let pieces = values.iter().flat_map(|value| pieces(value)).take(MOST_PIECES);
-            let wanted: BTreeSet<&[u8]> = values.iter().map(Vec::as_slice).chain(pieces).collect();
-            AhoCorasick::new(wanted).expect("an environment is small")
-        });
-        for matched in finder.find_overlapping_iter(text) {
-            let mut range = matched.range();
-            while let Some(earlier) = found.pop_if(|earlier| earlier.secret.end > range.start) {
-                range.start = range.start.min(earlier.secret.start);
+        let finder = finder.get_or_init(|| Finder::new(values));
+        let mut matches: Vec<(Range<usize>, bool)> = Vec::new();
+        for matched in finder.patterns.find_overlapping_iter(text) {
+            let (mut range, mut is_ordinary) =
+                (matched.range(), finder.is_ordinary[matched.pattern()]);
+            while let Some((earlier, was_ordinary)) = matches.pop_if(|it| it.0.end > range.start) {
+                range.start = range.start.min(earlier.start);
+                is_ordinary &= was_ordinary;
             }
-            found.push(Found { whole: range.clone(), secret: range, kind: "secret" });
+            matches.push((range, is_ordinary));
         }
-        found
+        matches
+            .into_iter()
+            .filter(|(range, is_ordinary)| !(*is_ordinary && is_in_longer_name(text, range)))
+            .map(|(range, _)| Found { whole: range.clone(), secret: range, kind: "secret" })
+            .collect()
     }
 
     /// Where the longest tail of `text` begins that more output could complete to a secret.
@@ -99,6 +141,16 @@ impl Secrets {
         });
         starts.min().unwrap_or(text.len())
     }
+}
+
+/// Whether a part of a text runs on into a longer name or a path, such as that of a failing test.
+fn is_in_longer_name(text: &[u8], part: &Range<usize>) -> bool {
+    let joins = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-/".contains(byte);
+    let (before, after) = (&text[..part.start], &text[part.end..]);
+    before.last().is_some_and(joins)
+        || before.ends_with(b"::")
+        || after.first().is_some_and(joins)
+        || matches!(after, [b'.', b'a'..=b'z', ..] | [b':', b':', ..])
 }
 
 /// The password of an address or a connection string may be printed without the rest.

@@ -5,15 +5,19 @@
 //! since it hides the failure that someone needs to read.
 
 mod colours;
+mod continued;
 mod credential;
 mod dotenv;
 mod known;
 mod labelled;
+mod logins;
 mod names;
 mod private_key;
+mod settings;
 mod shapes;
 mod stream;
 mod summary;
+mod value_file;
 mod values;
 
 use std::ops::Range;
@@ -24,6 +28,7 @@ pub use known::Secrets;
 pub use stream::Redactor;
 pub use summary::summary;
 pub(crate) use summary::{SUMMARY_LENGTH, check_public};
+pub use value_file::is_value_file;
 
 /// A regular expression, compiled on first use.
 macro_rules! pattern {

@@ -30,6 +30,10 @@ const GRANTING: &str = "api access secret private auth oauth bearer refresh sess
 const OPEN: &str = "public publishable pub cache primary foreign sort partition idempotency";
 const OF_A_LEXER: &str = "expected actual next previous last first current eof eos bos pad";
 const PASSWORD_OWNERS: &str = "db database user admin root smtp mail ftp ssh proxy key store";
+/// These say which secret it is, or in what form, as in `DB_PASSWORD_PROD`.
+const QUALIFIERS: &str = "prod production staging stage dev test live local ci old new admin root \
+    base value plain text raw hex string str header";
+const PUBLIC: &str = "public publishable id sha hash digest checksum commit rev image version path";
 
 pub(super) fn suspicion(name: &str) -> Option<Suspicion> {
     let words = words(name);
@@ -72,6 +76,21 @@ pub(super) fn suspicion(name: &str) -> Option<Suspicion> {
         Some(if at == last { suspicion } else { suspicion.min(Suspicion::Fair) })
     };
     (0..=last).filter_map(of_word).max()
+}
+
+/// Whether a name only mentions a secret, and ends in something else, as `PASSWORD_HASHER` does.
+pub(super) fn only_mentions_secret(name: &str) -> bool {
+    let words = words(name);
+    let is_qualifier =
+        |word: &str| is_among(word, QUALIFIERS) || word.bytes().all(|byte| byte.is_ascii_digit());
+    let Some(last) = words.iter().rposition(|word| !is_qualifier(word)) else { return false };
+    let is_telling = |words: &[String]| suspicion(&words.join("_").to_uppercase()).is_some();
+    is_telling(&words[..last]) && !is_telling(&["my".into(), words[last].clone()])
+}
+
+/// Whether a name explains why its value looks random.
+pub(super) fn is_public(name: &str) -> bool {
+    words(name).iter().any(|word| is_among(word, PUBLIC))
 }
 
 /// In lower case, whether the name is written as `api_key`, `Api-Key` or `apiKey`.

@@ -46,6 +46,13 @@ const fn faint_place(kind: &'static str, clues: &'static str, pattern: &'static 
     }
 }
 
+/// The argument that follows `$before` in one command, with its quotes left out.
+macro_rules! argument {
+    ($($before:literal),+) => {
+        concat!("(?:", $($before,)+ r#")(?:'([^'\n\r]+)|"([^"\n\r]+)|([^\s"'-][^\s"']*))"#)
+    };
+}
+
 const SHAPES: &[Shape] = &[
     // GitHub and GitLab.
     token("ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"gh[pousr]_[[:alnum:]]{20,}|github_pat_\w{20,}"),
@@ -118,6 +125,17 @@ const SHAPES: &[Shape] = &[
         is_secret: |login| !is_absent(password_of(login)),
         ..place("url-credential", "://", r"://([^\s/:@]*:[^\s/]+|[\w-]{20,})@")
     },
+    // A slash in a password should be escaped, and often is not. Digits before one are a port.
+    faint_place(
+        "url-credential",
+        "://",
+        r#"://([\w.%+-]*:\d*[^\d\s/@:][^\s/@"']*/[^\s@"']*[^\s/@"'])@\w"#,
+    ),
+    place(
+        "url-credential",
+        "jdbc:oracle:|sqlplus ",
+        r#"(?:jdbc:oracle:\w+:|sqlplus (?:-\w+ )*)\w+/([^\s@]+)@"#,
+    ),
     place("url-credential", "@tcp(", r"\w:([^\s@]+)@tcp\("),
     faint_place(
         "url-credential",
@@ -145,6 +163,32 @@ const SHAPES: &[Shape] = &[
         "sshpass |mysql|mariadb| login |redis-cli ",
         r#"(?:sshpass -p ?|(?:mysql|mariadb)[\w-]* (?:[^\n\r|;&]* )?-p|(?:docker|podman|az|oc|registry) login (?:[^\n\r|;&]* )?-p |redis-cli (?:[^\n\r|;&]* )?-a )(?:'([^'\n\r]+)|"([^"\n\r]+)|([^\s"']+))"#,
     ),
+    place(
+        "secret",
+        "twine |mongo|sqlcmd |bcp |nuget |secret set |unzip |ldap",
+        argument!(
+            r"\b(?:twine|mongo(?:sh|dump|restore|export|import)) (?:-[^\n\r|;&]*? |upload (?:[^\n\r|;&]*? )?|mongodb[^\n\r|;]*? )??-p ",
+            r"|\b(?:sqlcmd|bcp|unzip) (?:[^\n\r|;&]*? )??-P ?",
+            r"|\bnuget (?:push|delete) (?:[^\n\r|;&]*? )??-k ",
+            r"|\bsecret set (?:[^\n\r|;&]*? )??(?:--body|-b)[ =]",
+            r"|\bldap(?:search|add|modify|delete|whoami) (?:[^\n\r|;&]*? )??-w "
+        ),
+    ),
+    // For any other tool, `-p` after a user or a login is a password if it looks like one.
+    Shape {
+        is_secret: |value| {
+            !is_absent(value) && !value.starts_with(['/', '.']) && has_random_word(value, 10)
+        },
+        ..place(
+            "secret",
+            " -p | -P |vault login |bao login |setapikey |login=",
+            argument!(
+                r" (?:-[uU]|--user(?:name)?|login) (?:[^\n\r|;&]*? )??-[pP] ",
+                r"|\b(?:vault|bao) login (?:-\S+ )*|\bsetapikey |\.login="
+            ),
+        )
+    },
+    place("secret", " pass:", r"-pass(?:in|out|word)? pass:(\S+)"),
     place("secret", "machine ", r"machine \S+ login \S+ password (\S+)"),
     place("secret", "IDENTIFIED BY|PASSWORD '", r"(?:IDENTIFIED BY|PASSWORD) '([^'\n\r]+)'"),
 ];

@@ -1,6 +1,6 @@
 //! Redacts output as it arrives, however it is split into writes, in bounded memory.
 
-use super::{Found, Secrets, colours::Uncoloured, private_key, recognise};
+use super::{Found, Secrets, colours::Uncoloured, continued::Continued, private_key, recognise};
 
 /// A line longer than this is released in parts.
 const LONGEST_LINE: usize = 64 << 10;
@@ -16,12 +16,20 @@ pub struct Redactor {
     searched: usize,
     /// How many more bytes to hide, while inside a private key.
     key_budget: usize,
+    continued: Continued,
     redacted: bool,
 }
 
 impl Redactor {
     pub fn new(secrets: Secrets) -> Self {
-        Self { secrets, pending: Vec::new(), searched: 0, key_budget: 0, redacted: false }
+        Self {
+            secrets,
+            pending: Vec::new(),
+            searched: 0,
+            key_budget: 0,
+            continued: Continued::default(),
+            redacted: false,
+        }
     }
 
     /// Takes more output and returns what is now safe to release: as a rule, whole lines.
@@ -75,7 +83,11 @@ impl Redactor {
             }
         }
         found.retain(|it| it.whole.start < cut);
-        self.find_keys(&text[..cut], &mut found);
+        // These two remember earlier lines, so they must see each line once: as it is released.
+        let released = Uncoloured::new(&text[..cut]);
+        self.find_keys(&released, &mut found);
+        let continued = self.continued.find(&released.text).into_iter();
+        found.extend(continued.map(|it| Found { secret: released.in_original(&it.secret), ..it }));
         found.sort_by_key(|it| it.secret.start);
 
         let mut output = Vec::with_capacity(cut);
@@ -97,8 +109,7 @@ impl Redactor {
     }
 
     /// Adds the private keys in `text`. The rest of a key that began earlier gets no second marker.
-    fn find_keys(&mut self, coloured: &[u8], found: &mut Vec<Found>) {
-        let plain = Uncoloured::new(coloured);
+    fn find_keys(&mut self, plain: &Uncoloured, found: &mut Vec<Found>) {
         let (text, mut at) = (&*plain.text, 0);
         while at < text.len() {
             let mut kind = "";

@@ -15,7 +15,7 @@ const DEFAULT_WORDS: &str = "password pass passwd secret token key api jwt app d
 const MADE_UP_WORDS: &str = "dev local ci not no todo none change replace insert here";
 /// So is one with a word that begins or ends like this.
 const MADE_UP_PARTS: &str =
-    "test dummy fake mock example sample placeholder changeme your insecure unused xxx";
+    "test dummy fake mock example sample placeholder changeme changethis your insecure unused xxx";
 
 fn words(value: &str) -> impl Iterator<Item = &str> {
     value.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
@@ -59,6 +59,29 @@ pub(super) fn is_absent(value: &str) -> bool {
 /// Whether a value is a word that output is full of, as when the password is `postgres`.
 pub(super) fn is_default(value: &str) -> bool {
     is_among(value, DEFAULT_WORDS) || is_among(value, STOCK_WORDS)
+}
+
+/// Whether a value is spelt as the names of tests and files are: plain words, joined by `_` or `-`.
+pub(super) fn is_wordy(value: &str) -> bool {
+    value.contains(['_', '-'])
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        && !has_random_word(value, 4)
+}
+
+/// Whether a value is wordy, and says in so many words that it is made up.
+pub(super) fn is_dummy(value: &str) -> bool {
+    is_wordy(value) && words(value).any(|word| is_among(word, MADE_UP_PARTS))
+}
+
+/// Whether a value reads as a word, a number, an address or a list of those.
+pub(super) fn is_plain(value: &str) -> bool {
+    value.chars().all(|it| it.is_alphanumeric() || " _-.,:/".contains(it))
+        && !has_random_word(value, 6)
+}
+
+/// Whether a value that looks random was typed along the alphabet or the digits.
+pub(super) fn is_typed(value: &str) -> bool {
+    ["123456", "abcdef", "ABCDEF", "abc123", "000000"].iter().any(|run| value.contains(run))
 }
 
 /// Whether a value is one that people write in examples and test settings.
