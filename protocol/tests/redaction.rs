@@ -191,6 +191,7 @@ fn a_failure_stays_readable() {
         "http://localhost:5173/a1b2c3d4/pkg@1.2.0 https://host:443/@scope/name",
         "docker run -u me -p 8080:80 mongo; docker run --name mongo -p 27017:27017 mongo",
         "sudo -u me mkdir -p /tmp/a1b2c3d4e5f6; ps -u me -p 1234567; vault login -method=oidc",
+        "const AUTH_FLAG: u32 = 0x00000040; let secret: Vec<u8> = vec![0u8; 32];",
         "Bearer authentication failed",
         "token_url=https://oauth2.example.invalid/token",
         "commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b task-list.md",

@@ -116,7 +116,8 @@ fn after_type(text: &[u8]) -> Option<&[u8]> {
     if head[end..].starts_with(b" | ") {
         end += 3 + leading(&head[end + 3..], is_name_byte);
     }
-    let rest = text[end..].strip_prefix(b" = ")?;
+    let rest =
+        text[end..].strip_prefix(b" = ").filter(|rest| matches!(rest, [b'"' | b'\'', ..]))?;
     (!has_random_word(&String::from_utf8_lossy(&head[..end]), 6)).then_some(rest)
 }
 
