@@ -108,7 +108,7 @@ fn what_only_looks_like_a_credential_or_like_build_output() {
 fn a_credential_that_is_committed() {
     let project = Project::new();
     project.sh("git switch -qc work");
-    project.write(".env", "FIXTURE=committed-on-purpose\n").commit();
+    project.write(".env", "PASSWORD=committed-on-purpose\n").commit();
     passes(&project);
     assert!(!project.has_stored("committed-on-purpose"));
 }

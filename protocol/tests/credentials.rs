@@ -22,7 +22,7 @@ fn a_private_dotenv_file_is_withheld_unless_all_of_it_is_harmless() {
     let names = ".env app/.env .env~ #.env# ..env.swp .env.swp .env.bak .env.2027-01-02 .env.~1~ \
         .env-local .env_prod .env.test.local production.env .dev.vars";
     let doubtful =
-        ["KEY=horse", "DOOR_PIN=4071", "MAIL=k2j49x7q", "DB=ho!rse", "# was §", "§", "A\0=\0"];
+        ["KEY=horse", "DOOR_PIN=4071", "MAIL=k2j49x7q", "DB=ho!rse", "# was §", "horse", "A\0=\0"];
     let harmless = [
         "",
         "# Local settings\nAPP_URL=http://localhost:8000\nDEBUG=on\nTITLE=\"Our shop!\"",
@@ -61,6 +61,7 @@ fn settings_of_any_name_are_withheld_for_a_plain_secret() {
         ("jar.txt", "#HttpOnly_host.invalid\tFALSE\t/\tTRUE\t0\tsid\t§\n"),
         ("signer.jwk", r#"{"kty": "OKP", "x": "§", "d": "§"}"#),
         ("signer.json", r#"{"keys": [{"d": "§", "kty": "EC"}]}"#),
+        ("browser.env.json", r#"{"password": "§"}"#),
         (".vault-pass", "§\n"),
         (".env.test", "DB_PASSWORD_CI=horsebattery"),
     ] {

@@ -94,7 +94,11 @@ impl File<'_> {
             {
                 true
             }
-            Some(_) => !dotenv::secrets(content).is_empty() || tokens(content).next().is_some(),
+            Some(_) => {
+                !dotenv::secrets(content).is_empty()
+                    || tokens(content).next().is_some()
+                    || self.has_secret_setting()
+            }
             None if self.extension().is_some_and(|it| !is_among(it, SETTINGS_EXTENSIONS)) => {
                 settings::only_set_variables(content)
                     && !self.is_descriptive()

@@ -66,7 +66,7 @@ pub(super) fn secrets(content: &[u8]) -> Vec<String> {
 }
 
 /// Whether anything in a file that is meant for secrets could be one. Doubt counts against the file
-/// here: a short value does, and so does a random word under any name, or in a comment.
+/// here: a short value does, a line that sets no variable, and a random word even in a comment.
 pub(super) fn may_hold_secret(content: &[u8]) -> bool {
     let text = String::from_utf8_lossy(content);
     let is_doubtful = |(name, value): &(&str, String)| {
@@ -84,7 +84,12 @@ pub(super) fn may_hold_secret(content: &[u8]) -> bool {
         has_random_word(name, 12)
             || (has_random_word(value, 8) && !names::is_public(name) && !is_placeholder(value))
     };
-    assignments(&text).iter().any(is_doubtful) || text.lines().any(has_random_value)
+    let is_unreadable = |line: &str| {
+        let line = line.trim_start_matches(['\u{feff}', ' ', '\t']);
+        !line.is_empty() && !line.starts_with('#') && assignments(line).is_empty()
+    };
+    assignments(&text).iter().any(is_doubtful)
+        || text.lines().any(|line| has_random_value(line) || is_unreadable(line))
 }
 
 /// Dialects differ, and `.envrc` is a script, so a line that is no assignment is passed over. One
