@@ -1,6 +1,10 @@
 //! Secrets that stand on a later line than their name, as in YAML's blocks and Kubernetes' lists of
 //! variables. Each is judged as if it stood right after the name.
 
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
 use super::{
     Found,
     labelled::{self, LONGEST_NAME, is_name_byte},
@@ -28,7 +32,13 @@ impl Continued {
     /// Takes the next lines.
     pub(super) fn find(&mut self, text: &[u8]) -> Vec<Found> {
         let (mut found, mut start) = (Vec::new(), 0);
-        for end in memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]) {
+        while start < text.len() {
+            if self.0.is_none() {
+                let Some(skipped) = next_line_with_clue(&text[start..]) else { break };
+                start += skipped;
+            }
+            let end =
+                memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |at| start + at);
             let line = text[start..end].trim_ascii_end();
             if !line.is_empty() {
                 let waiting = self.0.take();
@@ -79,6 +89,21 @@ impl Layout {
             }
         }
     }
+}
+
+/// Where the next line begins that may end in a waiting name. Few do, and the rest need no reading.
+fn next_line_with_clue(text: &[u8]) -> Option<usize> {
+    static CLUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let clues = [": |", ": >", "ame:", "ame\":", "ame':", "ey:", "ey\":", "ey':"];
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(clues)
+            .expect("a few words")
+    });
+    // Most paths have no colon, and then nothing is built.
+    memchr::memchr(b':', text)?;
+    let clue = CLUES.find(text)?.start();
+    Some(memchr::memrchr2(b'\n', b'\r', &text[..clue]).map_or(0, |end| end + 1))
 }
 
 /// `offset` is where the value is in the text.
