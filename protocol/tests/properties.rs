@@ -18,6 +18,7 @@ fn first_policy() -> PolicyRecord {
         last_adopted: None,
         adopted_by_main: None,
         accepted_in_place_of: Vec::new(),
+        followed_branch: None,
         is_target: false,
     }
 }
