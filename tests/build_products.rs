@@ -65,7 +65,7 @@ fn a_stale_cache_that_an_earlier_release_ran_on_is_not_trusted() {
 #[ignore = "needs make"]
 fn a_build_by_hand_in_another_worktree_does_not_answer_from_cargos_shared_folder() {
     let project = made_with_make();
-    project.write("Makefile", &MAKEFILE.replace("target/", "$(CARGO_TARGET_DIR)/")).commit();
+    project.write("Makefile", MAKEFILE.replace("target/", "$(CARGO_TARGET_DIR)/")).commit();
     project.sh("git worktree add -q ../other; echo bad > src/lib.txt; export CARGO_TARGET_DIR=~/shared
         says_no stillgreen verify; sleep 0.1; touch ../other/src/lib.txt; make -C ../other test; says_no stillgreen verify");
 }
