@@ -1,7 +1,6 @@
 //! The worktrees and the ledgers that are measured. Every row goes through the real triggers.
 
 use rusqlite::Connection;
-use stillgreen_gateway::{Access, connect};
 use stillgreen_protocol::Digest;
 
 use crate::support::{Project, Sql};
@@ -66,7 +65,12 @@ pub(crate) fn history(receipts: usize) -> Project {
 }
 
 pub(crate) fn writer(project: &Project) -> Connection {
-    connect(&project.ledger(), Access::Write).unwrap()
+    let sql = project.sql();
+    sql.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8000",
+    )
+    .unwrap();
+    sql
 }
 
 pub(crate) struct Drafts {

@@ -190,7 +190,9 @@ fn a_receipt_must_be_valid_and_say_what_the_rows_say() {
         r#"conclusion: expected "stale", got "passed""#,
     );
 
-    let id = |text: &str| text.parse().unwrap();
+    fn id<T: stillgreen_protocol::Id>(text: &str) -> T {
+        text.parse().unwrap()
+    }
     type Edit<'a> = &'a dyn Fn(&mut Report);
     let edits: [(Edit, &str); 10] = [
         (&|it| it.verifications[0].job_id = id("job-none"), "the Run has no job job-none"),

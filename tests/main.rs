@@ -30,5 +30,6 @@ mod secrets;
 mod setup;
 mod sql_clients;
 mod support;
+mod surfaces;
 mod tested_tree;
 mod wording;

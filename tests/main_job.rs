@@ -245,3 +245,15 @@ fn the_loaded_extension_agrees_with_the_vectors() {
         assert_eq!(call("check", receipt), Some(refusal.0), "{}", case["why"]);
     }
 }
+
+#[test]
+fn the_log_says_which_git_ran_and_only_when_it_is_asked_for() {
+    let project = Project::passing();
+    let log = project.sh("STILLGREEN_LOG=debug stillgreen verify 2>&1 >/dev/null");
+    assert!(log.contains("git ls-files") && log.contains("has started"), "{log}");
+    assert!(!project.sh("stillgreen verify 2>&1").contains("ls-files"));
+    project
+        .try_sh("STILLGREEN_LOG=a=b stillgreen status")
+        .exits(0)
+        .says("STILLGREEN_LOG is ignored");
+}

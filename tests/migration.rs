@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use rusqlite::Connection;
-use stillgreen_gateway::{Access, Home};
-use stillgreen_ledger::Ledger;
+use stillgreen_ledger::{Access, Home, Ledger};
 use stillgreen_protocol::{Receipt, Report, redact};
 use stillgreen_sql::{Format, Schema};
 
@@ -48,11 +47,14 @@ fn a_ledger_of_format_1_opens_whole() {
     assert_eq!(receipts as i64, project.count("standard_code_deliveries"));
     assert_eq!(project.stillgreen("reports --status stale").line().lines().count(), 2);
     let ledger = Home::at(project.outside("state")).ledger().unwrap();
-    let kept: Vec<(_, _)> = ledger.all("SELECT run_id, id FROM kept_checkpoints", &[]).unwrap();
+    let kept = project.sql().all::<String>("SELECT json_array(run_id, id) FROM kept_checkpoints");
     assert!(!kept.is_empty());
-    for (run, checkpoint) in kept {
-        let contents = ledger.contents(&ledger.checkpoint(&run, &checkpoint).unwrap()).unwrap();
-        assert!(contents.objects().all(|digest| ledger.object(digest).unwrap().is_some()));
+    for (run, checkpoint) in kept.iter().map(|pair| serde_json::from_str(pair).unwrap()) {
+        let contents = ledger
+            .checkpoints()
+            .contents(&ledger.checkpoints().of_run(&run, &checkpoint).unwrap())
+            .unwrap();
+        assert!(contents.objects().all(|digest| ledger.objects().get(digest).unwrap().is_some()));
     }
 }
 
@@ -113,9 +115,9 @@ fn a_later_schema_can_retire_a_trigger_and_mend_a_view_with_no_new_format() {
     next.objects.retain(|object| object.name != "prunings_guard");
     let view = next.objects.iter_mut().find(|object| object.name == "run_events").unwrap();
     view.sql += " AND sequence = 1";
-    unchecked(&project).upgrade(&next).unwrap();
+    unchecked(&project).storage().upgrade(&next).unwrap();
 
-    unchecked(&project).check_schema(&next).unwrap();
+    unchecked(&project).storage().check_against(&next).unwrap();
     assert_eq!(project.count("sqlite_schema WHERE name = 'prunings_guard'"), 0);
     assert_eq!((project.count("run_events"), format_of(&project)), (project.count("runs"), 2));
     project.stillgreen("run list --all").refuses("upgrade stillgreen");
@@ -126,7 +128,7 @@ fn a_later_format_gets_guards_and_events_unasked_and_is_too_new_for_this_release
     let project = Project::from_fixture();
     let tables = "\nCREATE TABLE notes (\n  id TEXT,\n  created_at TEXT\n) STRICT;";
     let next = Schema::with_later_formats(&[Format { tables, migration: "" }]);
-    unchecked(&project).upgrade(&next).unwrap();
+    unchecked(&project).storage().upgrade(&next).unwrap();
     let sql = project.sql();
     let triggers: Vec<String> = sql.all(
         "SELECT name FROM sqlite_schema WHERE tbl_name = 'notes' AND type = 'trigger' ORDER BY 1",
@@ -267,4 +269,30 @@ fn an_acceptance_of_the_first_release_holds_although_no_run_had_used_it() {
     }
     linked.sh("git checkout -q stillgreen.toml");
     linked.stillgreen("verify").refuses("a person must accept");
+}
+
+#[test]
+#[ignore = "needs the release of format 1 from .ci/install-tools"]
+fn the_digests_that_ledgers_store_are_those_of_the_release() {
+    let project = Project::new();
+    let policy = "push_exempt = ['wip/<&>']\n[checks.a]\nrun = ['true', \"é\\t\\u0001\\u2028\"]\ntimeout = '1500ms'\n\
+        [checks.b]\nrun = 'true'\ntimeout = '720h'\nrewrites = ['x']\nmax_output = '1MiB'\n";
+    project.write("stillgreen.toml", policy).write(".netrc", "machine a password b\n");
+    project.sh("touch script; chmod +x script; ln -s script link; git add script link; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),module");
+    let digests = |program: &str, home: &str| {
+        let verify = format!("STILLGREEN_HOME=~/{home} {program} verify --json || :");
+        let report: serde_json::Value = serde_json::from_str(&project.sh(&verify)).unwrap();
+        let fields =
+            ["manifest_sha256", "index_sha256", "revision_sha256", "incomplete_reason_sha256/0"];
+        let of_the_checkpoint = fields.map(|field| format!("/final_checkpoint/{field}"));
+        let others = [
+            "/binding/capability_generation_sha256",
+            "/diff/sha256",
+            "/verifications/0/spec_sha256",
+        ];
+        let pointers = of_the_checkpoint.iter().map(String::as_str).chain(others);
+        Vec::from_iter(pointers.map(|pointer| report.pointer(pointer).unwrap().clone()))
+    };
+    let released = digests(tool("format-1/stillgreen").to_str().unwrap(), "old");
+    assert_eq!(digests("stillgreen", "new"), released);
 }

@@ -135,3 +135,27 @@ fn some_worktrees_pass_but_have_no_tested_tree() {
     }
     agrees_with_git(&Project::new(), &format!("{filter}; echo more >> src/lib.txt"));
 }
+
+#[test]
+fn an_empty_file_outside_a_sparse_index_is_no_intent_to_add() {
+    let project = Project::passing();
+    project
+        .write("other/empty", "")
+        .commit()
+        .sh("git sparse-checkout init --cone --sparse-index; git sparse-checkout set src");
+    assert_eq!(project.stillgreen("verify --json").json()["diff"]["index_count"], 0);
+}
+
+#[test]
+fn a_filtered_file_that_git_is_told_not_to_look_at_counts_only_once_it_is_edited() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let project = Project::passing();
+        project.sh("git config filter.upper.clean 'tr a-z A-Z'; git config filter.upper.smudge 'tr A-Z a-z'");
+        project.write(".gitattributes", "*.x filter=upper\n").write("file.x", "aaa\n").commit();
+        project.sh(&format!(
+            "git update-index {flag} file.x; stillgreen verify; stillgreen attest --commit HEAD"
+        ));
+        project.write("file.x", "bbb\n").stillgreen("verify").is("passed");
+        project.stillgreen("attest").refuses("filter");
+    }
+}

@@ -2,8 +2,9 @@
 
 use std::{io, mem::MaybeUninit, ptr};
 
-/// Gives the calling thread, and those that it starts, a descriptor table of their own. A POSIX lock
-/// belongs to the table through which it was taken, so what they close drops none of the host's.
+/// Gives the calling thread, and those that it starts, a descriptor table of their own. A POSIX
+/// lock belongs to the table through which it was taken, so what they close drops none of the
+/// host's.
 ///
 /// The thread must be new, and must own no descriptor.
 pub(crate) fn leave_descriptor_table() -> io::Result<()> {
@@ -20,7 +21,8 @@ pub(crate) fn leave_descriptor_table() -> io::Result<()> {
     };
     has_left.then_some(()).ok_or_else(|| {
         io::Error::other(format!(
-            "reading files could drop the host's locks, since both close_range and unshare fail: {}",
+            "reading files could drop the host's locks, \
+             since both close_range and unshare fail: {}",
             io::Error::last_os_error()
         ))
     })

@@ -17,14 +17,16 @@ use sqlite3ext_sys::{
     SQLITE_UTF8, SQLITE_VTAB_DIRECTONLY, sqlite3, sqlite3_api_routines, sqlite3_context,
     sqlite3_stmt, sqlite3_value,
 };
-use stillgreen_ledger::{Db, EachRow, Error, Ledger, Result, Value};
+use stillgreen_ledger::{Connection, EachRow, Error, Ledger, Result, Surface, Value};
 
 static ROUTINES: AtomicPtr<sqlite3_api_routines> = AtomicPtr::new(ptr::null_mut());
 
 /// Calls one of the host's routines. Every one that is used here is in SQLite 3.40.
 macro_rules! sqlite {
     ($routine:ident($($argument:expr),*)) => {
-        ((*ROUTINES.load(Ordering::Relaxed)).$routine.expect("the host has this routine"))($($argument),*)
+        ((*ROUTINES.load(Ordering::Relaxed)).$routine.expect("the host has this routine"))(
+            $($argument),*
+        )
     };
 }
 
@@ -39,7 +41,7 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Fit to be a C string.
 pub(crate) fn message(error: &Error) -> String {
-    error.to_string().replace('\0', " ")
+    error.worded_for(Surface::Sql).replace('\0', " ")
 }
 
 /// `SQLITE_TRANSIENT`: SQLite copies the bytes before it returns.
@@ -102,20 +104,20 @@ pub(crate) fn restrict_to_direct_use(db: *mut sqlite3) {
 }
 
 /// The host's connection, borrowed for one call or one cursor.
-pub(crate) struct Connection {
+pub(crate) struct HostConnection {
     db: *mut sqlite3,
     idle: RefCell<HashMap<String, Statement>>,
 }
 
 // SAFETY: it is used only inside the host's own calls on this connection, which never overlap.
-unsafe impl Send for Connection {}
+unsafe impl Send for HostConnection {}
 
 struct Statement {
     raw: *mut sqlite3_stmt,
     columns: Vec<String>,
 }
 
-impl Connection {
+impl HostConnection {
     pub(crate) fn ledger(db: *mut sqlite3) -> Result<Ledger> {
         let connection = Self { db, idle: RefCell::default() };
         let mut file = None;
@@ -202,7 +204,7 @@ impl Connection {
     }
 }
 
-impl Db for Connection {
+impl Connection for HostConnection {
     fn query(&self, sql: &str, parameters: &[Value], each: &mut EachRow) -> Result<()> {
         let cached = self.idle.borrow_mut().remove_entry(sql);
         let (sql, statement) = match cached {

@@ -14,7 +14,7 @@ use std::ffi::{c_char, c_uint};
 use sqlite_loadable::{FunctionFlags, define_scalar_function, define_table_function, prelude::*};
 use stillgreen_ledger::{Result, Value};
 
-use crate::{host::Connection, virtual_table::Table};
+use crate::{host::HostConnection, virtual_table::Table};
 
 /// SQLite derives this name from the library's.
 ///
@@ -44,7 +44,7 @@ fn register(db: *mut sqlite3) -> sqlite_loadable::Result<()> {
     // No trigger or view of a database that someone else made can reach these.
     for operation in operations::OPERATIONS {
         define(db, operation.name, operation.arity, FunctionFlags::DIRECTONLY, move |arguments| {
-            operation.run(Connection::ledger(db)?, arguments)
+            operation.run(HostConnection::ledger(db)?, arguments)
         })?;
     }
     for source in live_tables::SOURCES {

@@ -1,7 +1,6 @@
 //! The tables that are worked out each time they are read.
 
-use stillgreen_ledger::{Ledger, Looks, Result, Run, Value, values};
-use stillgreen_sql::Schema;
+use stillgreen_ledger::{Ledger, ReportReader, Result, Run, Value};
 
 pub(crate) type Rows = Box<dyn Iterator<Item = Result<Vec<Value<'static>>>>>;
 
@@ -15,7 +14,8 @@ pub(crate) struct Source {
 pub(crate) const SOURCES: &[Source] = &[
     Source {
         name: "stillgreen_reports",
-        columns: "run_id TEXT, status TEXT, receipt_status TEXT, verified INTEGER, reason_code TEXT, report_json TEXT, has_failure INTEGER",
+        columns: "run_id TEXT, status TEXT, receipt_status TEXT, verified INTEGER, \
+            reason_code TEXT, report_json TEXT, has_failure INTEGER",
         rows: reports,
     },
     Source {
@@ -26,14 +26,15 @@ pub(crate) const SOURCES: &[Source] = &[
 ];
 
 fn reports(ledger: Ledger, run_id: Option<Value>) -> Result<Rows> {
-    ledger.check_schema(Schema::current())?;
+    ledger.storage().check_schema()?;
     let runs: Vec<Run> = match run_id {
-        Some(id) => ledger.all("SELECT * FROM run_states WHERE id = ?", values![id])?,
-        None => ledger.runs_of(None)?,
+        // What is no id matches no Run.
+        Some(id) => Vec::from_iter(id.parse().map_or(Ok(None), |id| ledger.runs().find(&id))?),
+        None => ledger.runs().of_workspace(None)?,
     };
-    let mut looks = Looks::default();
+    let mut reader = ReportReader::default();
     let rows = runs.into_iter().filter_map(move |run| {
-        let report = looks.live_report(&ledger, &run).transpose()?;
+        let report = reader.live_report(&ledger, &run).transpose()?;
         Some(report.map(|report| {
             vec![
                 run.id.to_string().into(),
@@ -50,6 +51,6 @@ fn reports(ledger: Ledger, run_id: Option<Value>) -> Result<Rows> {
 }
 
 fn faults(ledger: Ledger, _: Option<Value>) -> Result<Rows> {
-    let faults = ledger.audit(None, Vec::new(), &mut |_, _| {})?.faults.into_iter();
+    let faults = ledger.auditor().audit(None, Vec::new(), &mut |_, _| {})?.faults.into_iter();
     Ok(Box::new(faults.map(|it| Ok(vec![it.kind.into(), it.subject.into(), it.problem.into()]))))
 }

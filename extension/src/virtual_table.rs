@@ -10,7 +10,7 @@ use sqlite_loadable::{
 use stillgreen_ledger::Value;
 
 use crate::{
-    host::{self, Connection},
+    host::{self, HostConnection},
     live_tables::{Rows, Source},
 };
 
@@ -75,7 +75,7 @@ impl VTabCursor for Cursor {
     fn filter(&mut self, _: c_int, _: Option<&str>, keys: &[*mut sqlite3_value]) -> Result<()> {
         // SAFETY: SQLite keeps the keys alive until this call returns.
         let key = keys.first().map(|key| unsafe { host::read_value(*key) });
-        self.rows = Some(guarded(|| (self.source.rows)(Connection::ledger(self.db)?, key))?);
+        self.rows = Some(guarded(|| (self.source.rows)(HostConnection::ledger(self.db)?, key))?);
         self.next()
     }
 

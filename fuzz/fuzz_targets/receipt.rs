@@ -2,7 +2,9 @@
 
 #![no_main]
 
-use stillgreen_protocol::{Finding, Receipt, Report, Standing, parse_json, stored_digest_matches};
+use stillgreen_protocol::{
+    Finding, PolicyRecord, Receipt, ReceiptState, Report, Reruns, parse_json, stored_digest_matches,
+};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(receipt) = Receipt::parse(bytes) {
@@ -11,8 +13,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Sealing again gets past the digest, which no mutation would survive.
     if let Ok(receipt) = parse_json(bytes).and_then(Receipt::seal) {
         assert_eq!(Receipt::parse(receipt.json().as_bytes()).as_ref(), Ok(&receipt));
-        let standing = Standing::new(receipt.clone(), &receipt.binding, false);
-        let live = standing.project(&Finding::DrydockGone, receipt.created_at).json();
+        let policy = PolicyRecord {
+            policy: receipt.binding.capability_generation_sha256,
+            last_adopted: None,
+            adopted_by_main: None,
+            accepted_in_place_of: Vec::new(),
+            followed_branch: None,
+            is_target: false,
+        };
+        let state = ReceiptState::new(receipt.clone(), &receipt.binding, policy, Reruns::Harmless);
+        let live = state.project(&Finding::DrydockGone, receipt.created_at).json();
         assert!(!parse_json::<Report>(live.as_bytes()).unwrap().verified);
     }
 });

@@ -29,7 +29,7 @@ export const badge = (word, tone = word) => el("span", `badge ${tone}`, word.rep
 export const verdictBadge = (status, hasFailure) =>
   hasFailure && status === "partial" ? badge("partial: a check failed", "failed") : badge(status);
 
-/** @param {Change} change */
+/** @param {Listed} change */
 export const changedPath = ({ path, renamed_from }) => (renamed_from ? `${renamed_from} → ${path}` : path);
 
 /** @param {string} time */
@@ -45,7 +45,7 @@ export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? el("c
 /** @param {unknown} error */
 export const problem = (error) => el("p", "problem", ...prose(error instanceof Error ? error.message : String(error)));
 
-/** @param {Change[]} changes */
+/** @param {Listed[]} changes */
 export function changeList(changes, limit = 12) {
   const items = changes
     .slice(0, limit)

@@ -16,11 +16,11 @@ const TONES = {
 const outcome = (/** @type {string} */ word) => badge(word, TONES[word] ?? "not_run");
 
 /** @param {IntentState} it @param {Grant} grant */
-function card({ digest, state, description, created_at, attempts, intent }, grant) {
+function card({ digest, state, description, created_at, attempts, intent, awaits_approval, needs_terms }, grant) {
   const text = () => el("pre", { className: "output", tabIndex: 0 }, description.join("\n"));
   const approve = async () => ({ preview: [text()], act: () => data(`/api/v1/intents/${digest}/approve`, {}) });
-  const mayApprove =
-    grant.scope === "approve" && ["pending", "rejected", "failed"].includes(state) && intent.operation !== "correction";
+  // The page has no form for terms.
+  const mayApprove = grant.scope === "approve" && awaits_approval && !needs_terms;
   return el(
     "div",
     "card rows intent",

@@ -7,24 +7,22 @@ import { recoverySection } from "./recovery.js";
 import { timelineSection } from "./timeline.js";
 
 const SHOWN_OUTPUT = 200_000;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: it matches a terminal's colour codes
-const COLOURS = /\u001b(\[[0-9;]*[mK]|\(B)/g;
 
-/** @param {Overview} overview @param {Account | null} account */
-function verdict({ name, run }, account) {
-  const status = account?.report.status ?? "not_run";
-  const report = account?.report;
-  const hasFailure = !!account?.has_failure;
+/** @param {Overview} overview @param {Explanation | null} explanation */
+function verdict({ name, run }, explanation) {
+  const status = explanation?.report.status ?? "not_run";
+  const report = explanation?.report;
+  const hasFailure = !!explanation?.has_failure;
   const tone = hasFailure ? "failed" : status;
   document.title = `${tone} · ${name} · stillgreen`;
   return el(
     "div",
     `card verdict ${tone}`,
     el("h1", "", verdictBadge(status, hasFailure), name),
-    el("p", "headline", ...prose(account?.headline ?? "nothing has been verified in this Run")),
-    !!account?.changed_since.length && changeList(account.changed_since),
-    !!account?.notes.length && el("ul", "notes", ...account.notes.map((it) => el("li", "", ...prose(it)))),
-    account?.next && el("p", "", el("strong", "", "Next: "), ...prose(account.next)),
+    el("p", "headline", ...prose(explanation?.headline ?? "nothing has been verified in this Run")),
+    !!explanation?.changed_since.length && changeList(explanation.changed_since),
+    !!explanation?.notes.length && el("ul", "notes", ...explanation.notes.map((it) => el("li", "", ...prose(it)))),
+    explanation?.next && el("p", "", el("strong", "", "Next: "), ...prose(explanation.next)),
     el(
       "p",
       "muted facts",
@@ -41,14 +39,14 @@ function verdict({ name, run }, account) {
 async function output(job) {
   const streams = /** @type {const} */ (["stdout", "stderr"]).filter((it) => job[`${it}_sha256`]);
   const parts = streams.map(async (stream) => {
-    const text = await (await send(`/api/v1/artifacts/${encodeURIComponent(job.id)}-${stream}`)).text();
+    const text = await (await send(`/api/v1/artifacts/${encodeURIComponent(job.id)}-${stream}?printable=true`)).text();
     const title =
       text.length > SHOWN_OUTPUT ? `The end of ${stream}; \`stillgreen job output ${job.id}\` has it all` : stream;
     return el(
       "div",
       "",
       el("h3", "", ...prose(title)),
-      el("pre", { className: "output", tabIndex: 0 }, text.slice(-SHOWN_OUTPUT).replace(COLOURS, "")),
+      el("pre", { className: "output", tabIndex: 0 }, text.slice(-SHOWN_OUTPUT)),
     );
   });
   return parts.length ? Promise.all(parts) : [el("p", "muted", "It printed nothing.")];
@@ -63,7 +61,7 @@ function checksSection(jobs) {
         job.check_name && el("strong", "", job.check_name),
         el("code", "grow", job.command),
         conclusion !== "passed" && el("span", "", outcome),
-        job.seconds !== null && el("span", "muted", `${job.seconds.toFixed(1)} s`),
+        typeof job.seconds === "number" && el("span", "muted", `${job.seconds.toFixed(1)} s`),
       ],
       () => output(job),
     ),
@@ -76,10 +74,10 @@ function checksSection(jobs) {
 
 /** @param {string} run */
 async function jobsOf(run) {
-  /** @type {Job[]} */
+  /** @type {ListedJob[]} */
   const jobs = [];
   for (;;) {
-    /** @type {Job[]} */
+    /** @type {ListedJob[]} */
     const page = await data(`${runRoute(run)}/jobs?after=${jobs.at(-1)?.job_number ?? 0}`);
     if (!page.length) return jobs;
     jobs.push(...page);
@@ -103,13 +101,13 @@ export function runView(id, grant) {
       /** @type {Overview[]} */
       const [overview] = await data(`/api/v1/overview?run_id=${encodeURIComponent(id)}`);
       if (JSON.stringify(overview) === shown) return;
-      /** @type {Account | null} */
-      const account = overview.reason_code ? await data(`${runRoute(id)}/code-handoff`) : null;
-      fill(top, verdict(overview, account));
-      checks.classList.toggle("history", !!account?.report.observation.reason_code);
-      if (account && isNewReceipt(account.report.id)) {
-        fill(checks, ...checksSection(account.jobs));
-        fill(files, ...filesSection(account.report.diff.files, account.changed_from_base));
+      /** @type {Explanation | null} */
+      const explanation = overview.reason_code ? await data(`${runRoute(id)}/code-handoff`) : null;
+      fill(top, verdict(overview, explanation));
+      checks.classList.toggle("history", !!explanation?.report.observation.reason_code);
+      if (explanation && isNewReceipt(explanation.report.id)) {
+        fill(checks, ...checksSection(explanation.jobs));
+        fill(files, ...filesSection(explanation.report.diff.files, explanation.changed_from_base));
       }
       /** @type {Timeline} */
       const timeline = await data(`${runRoute(id)}/workspace-checkpoints`);

@@ -12,7 +12,7 @@ function row(it) {
     { className: "row", href: `#/runs/${encodeURIComponent(it.run.id)}` },
     verdictBadge(it.status, it.has_failure),
     el("span", "grow", el("strong", "", it.name), " ", el("code", "muted", it.run.id)),
-    it.changed_count !== null && el("span", "muted", counted(it.changed_count, "file")),
+    typeof it.changed_count === "number" && el("span", "muted", counted(it.changed_count, "file")),
     el("span", "muted state", it.run.state),
     when(it.last_event_at),
   );

@@ -5,7 +5,7 @@ import { el, fill } from "./dom.js";
 const [STEPS, LEFT, WIDTH, LANE] = [44, 118, 1000, 36];
 const LANES = ["Checkpoints", "Jobs", "Receipts"];
 /** @type {Record<string, string>} */
-const JOB_TONES = { completed: "passed", failed: "failed", running: "not_run" };
+const JOB_TONES = { failed: "failed", running: "not_run" };
 
 /** @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
 function svg(tag, attributes, ...children) {
@@ -14,13 +14,13 @@ function svg(tag, attributes, ...children) {
   return fill(element, ...children);
 }
 
-/** @param {Timeline} timeline @param {Job[]} jobs */
+/** @param {Timeline} timeline @param {ListedJob[]} jobs */
 export function timelineSection({ checkpoints, restores, receipts }, jobs) {
   const all = [
     ...checkpoints.map((it) => ({ at: it.created_at, lane: 0, tone: "plain", mark: "", label: it.id })),
     ...restores.map((it) => ({ at: it.created_at, lane: 0, tone: "blocked", mark: "↺", label: it.kind })),
     ...jobs.map((it) => {
-      const tone = JOB_TONES[it.state] ?? "blocked";
+      const tone = it.is_pass ? "passed" : (JOB_TONES[it.state] ?? "blocked");
       return {
         at: it.started_at,
         lane: 1,

@@ -1,3 +1,5 @@
+//! What an operation takes from the system: the time, randomness and new ids.
+
 use stillgreen_protocol::{Id, Time};
 
 pub fn now() -> Time {
@@ -10,12 +12,12 @@ pub fn random_bytes<const N: usize>() -> [u8; N] {
     bytes
 }
 
-/// Ids begin with the time, so that they sort by age and an index grows at one end.
-pub fn new_id(prefix: &str) -> Id {
-    let id = format!(
-        "{prefix}-{:011x}{}",
-        now().0.as_millisecond(),
-        const_hex::encode(random_bytes::<4>())
-    );
-    id.parse().expect("hex digits suit an id")
+pub fn new_id<T: Id>() -> T {
+    unique_name(T::PREFIX).parse().expect("hex digits suit an id")
+}
+
+/// The time comes first, so that names sort by age and an index grows at one end.
+pub fn unique_name(prefix: &str) -> String {
+    let random = const_hex::encode(random_bytes::<4>());
+    format!("{prefix}-{:011x}{random}", now().0.as_millisecond())
 }

@@ -1,102 +1,112 @@
-//! The operations on a ledger: they join what a worktree shows with what the schema stores.
+//! A ledger, by area. Each operation joins what a worktree shows with what the schema stores.
 //!
-//! They run over any SQLite binding, through [`Db`], so the command line, the gateway and the
-//! extension all call the same code.
+//! The operations run over any SQLite binding, through [`Connection`], so the command line, the
+//! gateway and the extension all call the same code. No SQL leaves this crate: each area keeps its
+//! own in a `queries.sql`.
 
 #[macro_use]
-mod db;
+mod next_step;
+#[macro_use]
+mod storage;
 
-mod account;
-mod adoption;
-mod approvals;
-mod attempts;
-mod attestable;
 mod audit;
-mod bindings;
-mod build_caches;
 mod checkpoints;
-mod consents;
-mod drydocks;
 mod error;
-mod events;
-mod explore;
-mod finish;
-mod format;
-mod handoff;
-mod history;
+mod explain;
+pub mod files;
+#[cfg(feature = "home")]
+mod home;
 mod ids;
-mod intents;
 mod jobs;
-mod leases;
-mod location;
-mod migration;
-mod objects;
-mod output;
-mod overview;
 mod policy;
-mod prune;
-mod record;
-mod reports;
-mod reruns;
-mod restore;
-mod reuse;
-mod rows;
-mod runners;
+mod publication;
+mod receipts;
 mod runs;
-mod secrets;
-mod timeline;
-mod workbench;
+mod tokens;
 
 use std::path::PathBuf;
 
-pub use account::{Account, ChangedSince, CitedJob, verdict_in_words};
-pub use adoption::Adopted;
-pub use approvals::Terms;
-pub use attempts::{Attempt, Outcome, Step};
-pub use attestable::Attestable;
-pub use audit::{Audit, Fault};
-pub use checkpoints::CheckpointRow;
-pub use db::{Db, EachRow, Names};
-pub use drydocks::*;
-pub use error::{Error, Kind, Result};
-pub use events::Event;
-pub use handoff::HandoffFormat;
-pub use history::{Filter, ReceiptPages};
-pub use ids::{new_id, now, random_bytes};
-pub use intents::IntentState;
-pub use jobs::{Job, JobEnd, JobStart};
-pub use location::require_outside;
-pub use output::*;
-pub use overview::Overview;
-pub use policy::{PolicySource, PolicyState, StoredCheck, named_check};
-pub use prune::Pruned;
-pub use record::Recorded;
-pub use reports::{Looks, no_receipt};
-pub use restore::*;
-pub use runners::RunnerLock;
-pub use runs::{NewRun, Run, RunState, no_run, workspace_id};
-pub use secrets::*;
 pub use stillgreen_sql::Value;
-pub use timeline::{RestoreKind, Timeline};
-pub use workbench::Workbench;
 
-/// One connection to a ledger.
+#[cfg(feature = "home")]
+pub use self::home::{Home, variable};
+use self::storage::Db;
+pub use self::{
+    audit::{Audit, Fault},
+    checkpoints::*,
+    error::{Error, Kind, Result},
+    explain::*,
+    ids::{new_id, now, random_bytes, unique_name},
+    jobs::*,
+    next_step::{Hint, NextStep, Surface},
+    policy::{PolicySource, PolicyState, StoredCheck, named_check},
+    publication::*,
+    receipts::*,
+    runs::*,
+    storage::*,
+    tokens::*,
+};
+
+/// One connection to a ledger. Its methods lead to the areas, which have the operations.
 pub struct Ledger {
-    db: Box<dyn Db>,
-    /// `None` for a database in memory.
+    db: Db,
+    /// A database in memory has no file.
     file: Option<PathBuf>,
+    /// A folder for what may be forgotten.
     cache: Option<PathBuf>,
 }
 
 impl Ledger {
-    /// `cache` is a folder for what may be forgotten. Nothing is read or checked yet.
-    pub fn new(db: impl Db + 'static, file: Option<PathBuf>, cache: Option<PathBuf>) -> Self {
-        Self { db: Box::new(db), file, cache }
+    /// Reads and checks nothing yet.
+    pub fn new(
+        connection: impl Connection + 'static,
+        file: Option<PathBuf>,
+        cache: Option<PathBuf>,
+    ) -> Self {
+        Self { db: Db::new(connection), file, cache }
     }
+}
 
-    /// For a process that is about to end. Freeing the parsed schema would take a millisecond.
-    pub fn close_at_exit(self) {
-        self.db.settle();
-        std::mem::forget(self);
-    }
+macro_rules! areas {
+    ($($(#[$doc:meta])* $method:ident -> $area:ident,)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[allow(dead_code, reason = "an area need not call another")]
+        pub struct $area<'a> {
+            ledger: &'a Ledger,
+            db: &'a Db,
+        }
+
+        impl Ledger {
+            $(#[$doc])*
+            pub fn $method(&self) -> $area<'_> {
+                $area { ledger: self, db: &self.db }
+            }
+        }
+    )+};
+}
+
+areas! {
+    /// Starts, finds and ends Runs, and makes their Drydocks.
+    runs -> Runs,
+    /// Which policy a worktree is under, and who accepted it.
+    policies -> Policies,
+    /// The jobs' rows and their output. Running them is the caller's business.
+    jobs -> Jobs,
+    /// Seals receipts, and reads them as they stand now.
+    receipts -> Receipts,
+    /// The stored states of worktrees, and the ways back to them.
+    checkpoints -> Checkpoints,
+    /// Intents, their approvals and leases, and the journal of each attempt.
+    publications -> Publications,
+    /// What each bearer token allows.
+    tokens -> Tokens,
+    /// Checks the whole ledger again.
+    auditor -> Auditor,
+    /// Puts a report into words.
+    explainer -> Explainer,
+    /// File contents and job output, by digest.
+    objects -> Objects,
+    /// The database as a whole: its schema, its migrations, pruning and backups.
+    storage -> Storage,
 }

@@ -1,3 +1,5 @@
+//! SHA-256 digests and their hexadecimal form.
+
 use std::{fmt, io, str::FromStr};
 
 use sha2::{Digest as _, Sha256};
@@ -26,9 +28,10 @@ impl Digest {
         hasher.finish()
     }
 
-    /// The digest of a value's JSON, for the digests that are ours to define.
+    /// The digest of a value's JSON, for the digests that are ours to define. The names and the order of
+    /// its fields count, so a value whose digest is stored needs a test that pins it.
     pub fn of_json(value: &impl serde::Serialize) -> Self {
-        Self::of(crate::canonical::to_bytes(value))
+        Self::of(crate::receipt::canonical::to_bytes(value))
     }
 
     pub fn hex(&self) -> String {

@@ -4,44 +4,35 @@
 #[macro_use]
 mod macros;
 
-mod canonical;
-mod conclusion;
 mod digest;
-mod evidence;
-mod freshness;
-mod links;
+mod escapes;
+mod ids;
 mod markdown;
 mod policy;
 mod printable;
 pub mod publication;
 mod receipt;
 pub mod redact;
-mod report;
-mod request;
-mod revision;
-mod rules;
 mod text;
 mod time;
+mod verdict;
 mod vocabulary;
 
-pub use canonical::{parse_json, parse_json_object, stored_digest_matches};
-pub use conclusion::{Verdict, evaluate};
+#[cfg(feature = "clap")]
+#[doc(hidden)]
+pub use clap;
 pub use digest::{Digest, Hasher};
-pub use evidence::{Draft, Evidence};
-pub use freshness::{Finding, LiveReport, Reruns, Standing};
-pub use links::query_value;
+pub use ids::*;
 pub use markdown::{code_block, code_span};
 pub use policy::{
     Check, Command, OutputLimit, POLICY_FILE, Policy, PolicyRecord, Timeout, UpstreamDigest,
     UpstreamPolicy,
 };
 pub use printable::{printable, printable_output};
-pub use receipt::{MAX_CHANGED_FILES, MAX_RECEIPT_BYTES, Receipt};
-pub use report::*;
-pub use request::{MAX_LIST_ITEMS, RecordRequest};
-pub use revision::{Freshness, RevisionParts};
-pub use text::{Backend, CommitId, Id, Link, PublicPath, Summary};
+pub use receipt::*;
+pub use text::{Backend, CommitId, Link, PublicPath, Summary, TreeId};
 pub use time::Time;
+pub use verdict::*;
 pub use vocabulary::{Declaration, JobState, Reason, RecoveryLevel, Status, Stream};
 
 /// A broken rule, in words.
@@ -56,5 +47,12 @@ impl Invalid {
         actual: impl std::fmt::Display,
     ) -> Self {
         Self(format!("{what}: expected {expected}, got {actual}"))
+    }
+
+    /// The error for a word that is not in the closed set `T`.
+    pub fn unknown_word<T: strum::VariantArray + ToString>(word: &str) -> Self {
+        let known: Vec<String> = T::VARIANTS.iter().map(T::to_string).collect();
+        let start: String = word.chars().take(40).collect();
+        Self(format!("expected one of {}, got {start:?}", known.join(", ")))
     }
 }

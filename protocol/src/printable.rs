@@ -1,5 +1,7 @@
 //! Text that is safe to show: nothing in it can command a terminal.
 
+use crate::escapes::colour_length;
+
 /// Spells out whatever a terminal would obey or would use to reorder text.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -37,18 +39,6 @@ pub fn printable_output(output: &[u8]) -> String {
         };
     }
     shown + rest
-}
-
-/// The length of a leading sequence that sets a colour, or that programs send along with one.
-pub(crate) fn colour_length(text: &[u8]) -> Option<usize> {
-    match text {
-        [0x1b, b'(', b'B', ..] => Some(3),
-        [0x1b, b'[', rest @ ..] => {
-            let parameters = rest.iter().position(|byte| !matches!(byte, b'0'..=b';'))?;
-            matches!(rest[parameters], b'm' | b'K').then_some(parameters + 3)
-        }
-        _ => None,
-    }
 }
 
 fn is_unsafe(character: char) -> bool {

@@ -1,54 +1,18 @@
 //! Strings that are valid by construction.
 
-use std::{fmt, ops::Deref, str::FromStr};
-
 use crate::{Invalid, digest::is_lower_hex, redact};
 
-macro_rules! checked_text {
-    ($(#[$meta:meta])* $name:ident, $check:expr) => {
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, utoipa::ToSchema)]
-        $(#[$meta])*
-        pub struct $name(String);
-
-        impl FromStr for $name {
-            type Err = Invalid;
-
-            fn from_str(text: &str) -> Result<Self, Invalid> {
-                $check(text).map(|()| Self(text.to_owned()))
-            }
-        }
-
-        impl Deref for $name {
-            type Target = str;
-
-            fn deref(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.pad(&self.0)
-            }
-        }
-
-        deserialize_from_str!($name);
-    };
-}
-
-checked_text! {
-    /// Names a Run, a job or another stored thing.
-    #[schema(min_length = 1, max_length = 256)]
-    Id, check_id
-}
 checked_text! {
     /// Where jobs run.
     Backend, |text| check_text(text, 128)
 }
 checked_text! {
-    /// A git object id: 40 or 64 hex digits, all zeros when there is no commit yet.
-    CommitId, check_commit
+    /// The id of a git commit: 40 or 64 hex digits, all zeros when there is no commit yet.
+    CommitId, check_git_id
+}
+checked_text! {
+    /// The id of a git tree: 40 or 64 hex digits.
+    TreeId, check_git_id
 }
 checked_text! {
     /// A route of the gateway.
@@ -89,17 +53,7 @@ pub(crate) fn check_text(text: &str, limit: usize) -> Result<(), Invalid> {
     Ok(())
 }
 
-fn check_id(text: &str) -> Result<(), Invalid> {
-    check_text(text, 256)?;
-    require!(
-        memchr::memchr3(b'/', b'\\', b':', text.as_bytes()).is_none(),
-        "expected an id with no slash, backslash or colon, got {}",
-        excerpt(text)
-    );
-    Ok(())
-}
-
-fn check_commit(text: &str) -> Result<(), Invalid> {
+fn check_git_id(text: &str) -> Result<(), Invalid> {
     require!(
         matches!(text.len(), 40 | 64) && is_lower_hex(text),
         "expected a git id of 40 or 64 lower-case hex digits, got {}",

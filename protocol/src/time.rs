@@ -1,3 +1,5 @@
+//! Instants and their one written form.
+
 use std::{fmt, str::FromStr};
 
 use jiff::Timestamp;

@@ -5,12 +5,13 @@ use proptest::{
 };
 use serde_json::{Value, json};
 use stillgreen_protocol::{
-    ChangedFile, Declaration, Diff, Digest, Draft, Evidence, Finding, Freshness, Link,
-    PolicyRecord, Receipt, RecordRequest, Report, Reruns, RevisionParts, Standing, Status, Summary,
-    parse_json, printable_output,
+    ChangedFile, Declaration, Diff, Digest, Evidence, Finding, Freshness, Link, PolicyRecord,
+    Receipt, ReceiptDraft, ReceiptState, RecordRequest, Report, Reruns, RevisionParts, Status,
+    Summary, parse_json, printable_output,
     redact::{self, Redactor, Secrets},
     stored_digest_matches,
 };
+use strum::VariantArray;
 
 fn first_policy() -> PolicyRecord {
     PolicyRecord {
@@ -109,7 +110,7 @@ prop_compose! {
     /// A sealed receipt, and whether its evidence deserves a pass.
     fn receipt()(
         mut jobs in prop::collection::vec(job(), 0..3),
-        declaration in prop::option::weighted(0.1, select(Declaration::ALL)),
+        declaration in prop::option::weighted(0.1, select(Declaration::VARIANTS)),
         uncovered in prop::option::weighted(0.2, awkward_text()),
         paths in prop::collection::btree_set(awkward_text(), 0..4),
         (incomplete, check_missing) in (rarely(), rarely()),
@@ -143,7 +144,7 @@ prop_compose! {
                 tracked: true, committed: false, index_changed: true, worktree_changed: false, untracked: false, conflicted: false,
             }
         };
-        let draft = Draft {
+        let draft = ReceiptDraft {
             request: RecordRequest { operation_key: "k".into(), declaration, uncovered_items: Vec::from_iter(uncovered), ..RecordRequest::default() },
             diff: Diff::new(other, 1, paths.iter().map(file).collect()),
             event_sequence: 7,
@@ -216,9 +217,9 @@ proptest! {
 
     #[test]
     fn a_live_report_is_its_receipt_with_three_fields_replaced((receipt, _) in receipt(), manifest in select(&["final", "edited"][..])) {
-        let standing = Standing::new(receipt.clone(), &receipt.binding, first_policy(), Reruns::Harmless);
+        let state = ReceiptState::new(receipt.clone(), &receipt.binding, first_policy(), Reruns::Harmless);
         let finding = Finding::Seen { parts: parts(manifest).into(), upstream_policy: None };
-        let live = standing.project(&finding, receipt.created_at);
+        let live = state.project(&finding, receipt.created_at);
         let status = if manifest == "final" { receipt.receipt_status } else { Status::Stale };
         let expected = Report { status, verified: status == Status::Passed, observation: live.observation.clone(), ..Report::clone(&receipt) };
         prop_assert_eq!(serde_json::from_str::<Report>(&live.json()).unwrap(), expected);

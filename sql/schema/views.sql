@@ -2,7 +2,11 @@
 -- refuses them under trusted_schema=OFF, none of SQLite's scalar JSON functions either.
 --
 -- They cannot see the worktree, so they show `receipt_status` and never a live `status`.
+--
+-- Here and in the guards, CROSS JOIN fixes the order of a join, and a unary + keeps an index from
+-- being chosen. A ledger has no statistics, so the planner would otherwise guess.
 
+-- The join starts from the Runs, so that it looks up one receipt for each and scans no others.
 CREATE VIEW latest_receipts AS
 SELECT receipt.*
 FROM runs
@@ -103,7 +107,8 @@ SELECT
   result.stderr_sha256,
   jobs.created_at AS started_at,
   result.created_at AS completed_at,
-  round((julianday(result.created_at) - julianday(jobs.created_at)) * 86400, 3) AS seconds
+  round((julianday(result.created_at) - julianday(jobs.created_at)) * 86400, 3) AS seconds,
+  coalesce(result.tree_reaped, 0) AS tree_reaped
 FROM jobs
 LEFT JOIN job_results AS result ON result.job_id = jobs.id;
 
@@ -114,20 +119,23 @@ FROM jobs
 JOIN runs ON runs.id = jobs.run_id
 JOIN checkpoints ON checkpoints.id = jobs.checkpoint_id;
 
--- Each pass, with each later failure of the same trial. A job whose end was not seen may have
--- failed, and counts too.
+-- The jobs that failed. One whose end was not seen may have failed, and counts too.
+CREATE VIEW failed_jobs AS
+SELECT rowid AS result_row, job_id, trial, state IN ('failed', 'timed_out') AS was_seen
+FROM job_results
+WHERE state IN ('failed', 'timed_out', 'killed', 'interrupted');
+
+-- Each pass, with each later failure of the same trial.
+-- The join starts from the pass, since callers ask about one job.
 CREATE VIEW supersessions AS
-SELECT
-  pass.job_id, failure.job_id AS failed_job_id, failure.rowid AS failure_row,
-  failure.state IN ('failed', 'timed_out') AS was_seen
+SELECT pass.job_id, failure.job_id AS failed_job_id, failure.result_row AS failure_row, failure.was_seen
 FROM job_results AS pass
-CROSS JOIN job_results AS failure
-  ON failure.trial = pass.trial AND failure.rowid > pass.rowid
-  AND failure.state IN ('failed', 'timed_out', 'killed', 'interrupted')
+CROSS JOIN failed_jobs AS failure ON failure.trial = pass.trial AND failure.result_row > pass.rowid
 WHERE pass.state = 'completed';
 
 -- The jobs that ran under their Run's present rules, by the revision that they started on.
 -- Under a policy with checks, only the jobs of those checks.
+-- The joins start from the checkpoints, since callers ask about one revision.
 CREATE VIEW citable_jobs AS
 SELECT jobs.rowid AS job_number, jobs.id, checkpoints.run_id, jobs.check_name, jobs.spec_sha256, checkpoints.revision_sha256
 FROM checkpoints

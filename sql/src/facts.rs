@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use serde::de::IgnoredAny;
-use stillgreen_protocol::{Backend, CommitId, Digest, Hasher, Id, Invalid, Time, parse_json};
+use stillgreen_protocol::{Backend, CommitId, Digest, Hasher, Invalid, Time, check_id, parse_json};
 
 use crate::{
     Value, receipts,
@@ -112,7 +112,7 @@ fn check_kind(column: &str, value: &Value) -> Result<(), Invalid> {
         ("gaps_json" | "intents_json", _) => parse_json::<Vec<Digest>>(text.as_bytes()).map(drop),
         ("disturbed_json", _) => parse_json::<Vec<String>>(text.as_bytes()).map(drop),
         ("backend", _) => text.parse::<Backend>().map(drop),
-        (_, "id") => text.parse::<Id>().map(drop),
+        (_, "id") => check_id(text),
         (_, "sha256") => text.parse::<Digest>().map(drop),
         (_, "commit" | "tree") => text.parse::<CommitId>().map(drop),
         (_, "at") => text.parse::<Time>().map(drop),

@@ -1,7 +1,7 @@
 //! The catalog. Each function depends on its arguments alone, so triggers may call it.
 
 use stillgreen_protocol::{
-    Binding, Digest, Draft, Invalid, Receipt, RevisionParts, parse_json,
+    Binding, Digest, Invalid, Receipt, ReceiptDraft, RevisionParts, parse_json,
     publication::{Intent, Proposal},
 };
 
@@ -11,7 +11,7 @@ type Answer = Result<Value<'static>, Invalid>;
 
 pub struct Function {
     pub name: &'static str,
-    /// -1 for any number.
+    /// The number of arguments, or -1 if the function takes any number.
     pub arity: i32,
     pub call: fn(Arguments) -> Answer,
 }
@@ -92,7 +92,7 @@ fn refuse(arguments: Arguments, expected: &dyn std::fmt::Display) -> Answer {
 fn seal(arguments: Arguments) -> Answer {
     let named = |name| move |broken| Invalid(format!("{name}: {broken}"));
     let receipt = receipts::seal(&arguments[0], || {
-        Ok(Draft {
+        Ok(ReceiptDraft {
             request: parse_json(arguments[1].bytes()?)
                 .map_err(named("the request that the draft's columns make"))?,
             diff: arguments[2].bytes().and_then(parse_json).map_err(named("diff_json"))?,

@@ -47,7 +47,8 @@ fn write_value(json: &mut Vec<u8>, kind: &[u8], value: &Value) -> Result<(), Inv
     Ok(())
 }
 
-/// True of every id, digest and time. A fold has no early exit, so it compiles to vector instructions.
+/// True of every id, digest and time. A fold has no early exit, so it compiles to vector
+/// instructions.
 fn needs_no_escape(text: &[u8]) -> bool {
     text.iter()
         .fold(true, |all, byte| all & matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\'))

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use stillgreen_protocol::{Draft, Evidence, Invalid, Receipt, parse_json};
+use stillgreen_protocol::{Evidence, Invalid, Receipt, ReceiptDraft, parse_json};
 
 use crate::Value;
 
@@ -43,7 +43,7 @@ pub fn parsed_evidence(json: &Value) -> Result<Rc<Evidence>, Invalid> {
 
 pub(crate) fn seal(
     rows: &Value,
-    draft: impl FnOnce() -> Result<Draft, Invalid>,
+    draft: impl FnOnce() -> Result<ReceiptDraft, Invalid>,
 ) -> Result<Rc<Receipt>, Invalid> {
     parsed_evidence(rows)?.seal(draft()?).map(remember)
 }

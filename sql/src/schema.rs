@@ -45,7 +45,7 @@ const DERIVED: &[&str] = &[
 pub struct Schema {
     pub formats: Vec<Format>,
     pub version: i64,
-    /// In an order in which they can be created.
+    /// The objects are listed in an order in which they can be created.
     pub objects: Vec<SchemaObject>,
 }
 
@@ -135,8 +135,26 @@ mod tests {
         let schema = Schema::current();
         assert_eq!(
             (schema.version, Digest::of_json(&schema.inventory()).hex().as_str()),
-            (2, "ca752497224fdb339818bba08710303368b2e6745d081f1dc6f8e7db60df9606"),
+            (2, "370ac8d23f408453851cada4b404da1c20d007ef13dfa7b994dbf9f31e90f9fa"),
             "ledgers that have the old schema are upgraded only if VERSION rises"
+        );
+    }
+
+    /// `UPDATE_SCHEMA=1 cargo test -p stillgreen-sql` writes the file anew.
+    #[test]
+    fn the_snapshot_is_the_expanded_schema() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/schema.sql");
+        let heading =
+            "-- Generated from formats/ and schema/, which have the comments. Do not edit it.\n";
+        let statements =
+            Schema::current().objects.iter().map(|object| format!("\n{};\n", object.sql));
+        let expanded = heading.to_owned() + &statements.collect::<String>();
+        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+            std::fs::write(path, &expanded).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == expanded,
+            "set UPDATE_SCHEMA=1 to renew it"
         );
     }
 

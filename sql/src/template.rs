@@ -1,4 +1,5 @@
-//! SQL that is needed in several places is written once, in `schema/templates/`, and filled in here.
+//! SQL that is needed in several places is written once, in `schema/templates/`, and filled in
+//! here.
 //!
 //! In a schema file, `{name}` or `{name first; second}` stands for a template with its arguments.
 

@@ -1,6 +1,12 @@
+//! SQLite's values, and their conversions from Rust's.
+
 use std::{borrow::Cow, fmt, str::FromStr};
 
-use stillgreen_protocol::{Backend, CommitId, Digest, Id, Invalid, Time, printable};
+use stillgreen_protocol::{
+    ApprovalId, AttemptId, Backend, CheckpointId, CommitId, Digest, DrydockId, Invalid, JobId,
+    MissionId, ReceiptId, RestoreId, RunId, SessionId, Time, TokenId, TreeId, WorkspaceId,
+    printable,
+};
 
 /// A value as SQLite has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +35,7 @@ impl Value<'_> {
         }
     }
 
-    /// In bytes; 0 for NULL and for a number.
+    /// The value's length in bytes, which is 0 for NULL and for a number.
     pub(crate) fn length(&self) -> usize {
         match self {
             Self::Text(bytes) | Self::Blob(bytes) => bytes.len(),
@@ -139,7 +145,9 @@ macro_rules! from_text {
         }
     )+};
 }
-from_text!(String, Id, CommitId, Backend);
+from_text!(String, CommitId, TreeId, Backend);
+from_text!(ApprovalId, AttemptId, CheckpointId, JobId, ReceiptId, RestoreId, RunId);
+from_text!(DrydockId, MissionId, SessionId, TokenId, WorkspaceId);
 
 /// The arguments of one call of a SQL function.
 pub type Arguments<'a> = &'a [Value<'a>];

@@ -1,3 +1,5 @@
+//! The ways in which reading or restoring a worktree can fail.
+
 use std::{io, path::PathBuf};
 
 use stillgreen_protocol::{CommitId, MAX_CHANGED_FILES};
@@ -37,11 +39,13 @@ pub enum Error {
     #[error("{}", .0.cause())]
     Withheld(Gap),
     #[error(
-        "the content of {0} is not in the checkpoint: it is a credential, too large, or made by a filter"
+        "the content of {0} is not in the checkpoint: \
+         it is a credential, too large, or made by a filter"
     )]
     NeverStored(RepoPath),
     #[error(
-        "{0} would be overwritten, and cannot be stored first: it is a credential, too large, or made by a filter"
+        "{0} would be overwritten, and cannot be stored first: \
+         it is a credential, too large, or made by a filter"
     )]
     Irreplaceable(RepoPath),
     #[error("{0} is in the way, and no checkpoint covers it")]

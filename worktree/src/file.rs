@@ -17,7 +17,7 @@ pub enum Symlink {
     Refuse,
 }
 
-/// At most `limit` bytes of a regular file.
+/// Reads at most `limit` bytes of a regular file.
 pub fn read_bytes(path: &Path, symlink: Symlink, limit: u64) -> io::Result<Vec<u8>> {
     sparing_locks(|| read(path, symlink, limit))
 }

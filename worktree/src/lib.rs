@@ -5,32 +5,25 @@
 //! checkout runs its filters.
 
 mod checkpoint;
-mod drydock;
 mod error;
 mod file;
 mod git;
-mod guard;
 mod guest;
-mod linux;
-mod observer;
-mod outgoing;
 mod parallel;
 mod path;
-pub mod retime;
-mod survey;
-mod watcher;
+mod restore;
+mod scan;
+mod sys;
+mod watch;
 
 pub use checkpoint::*;
-pub use drydock::Unsaved;
 pub use error::{Error, Result};
 pub use file::{Symlink, read_bytes};
-pub use git::{ObjectId, Repository, find_root, is_withheld_variable};
-pub use guard::{Guard, UnguardedJob};
+pub use git::{ObjectId, Outgoing, Remote, Repository, Unsaved, find_root, is_withheld_variable};
 pub use guest::{become_guest, sparing_locks};
-pub use linux::root_fingerprint;
-pub use observer::{Depth, Observer};
-pub use outgoing::{Outgoing, Remote};
 pub use parallel::join;
 pub use path::RepoPath;
-pub use survey::Survey;
-pub use watcher::{Watched, Watcher};
+pub use restore::{IfBlocked, Restore};
+pub use scan::{Depth, Observer, Retiming, Scan};
+pub use sys::root_fingerprint;
+pub use watch::{ChangeMonitor, UnmonitoredJob, Watched, Watcher};

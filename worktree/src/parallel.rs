@@ -3,17 +3,15 @@
 
 use std::{
     panic::resume_unwind,
-    thread::{self, Scope, ScopedJoinHandle},
+    thread::{self, ScopedJoinHandle},
 };
 
 use parking_lot::Mutex;
 
-use crate::linux::Core;
-
 /// Does `here` on this thread and `beside` on another, at the same time.
 pub fn join<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> (A, B) {
     thread::scope(|scope| {
-        let beside = spawn(scope, beside);
+        let beside = scope.spawn(beside);
         (here(), wait_for(beside))
     })
 }
@@ -31,26 +29,11 @@ pub(crate) fn map<T: Send, R: Send>(
     let items = Mutex::new(items);
     let worker = || std::iter::from_fn(|| items.lock().next()).map(&work).collect::<Vec<R>>();
     thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads).map(|_| spawn(scope, worker)).collect();
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
         let mut results = worker();
         results.extend(helpers.into_iter().flat_map(wait_for));
         results
     })
-}
-
-/// The kernel may start a thread on its parent's core, and take longer to part the two than the
-/// whole job takes. So the thread is let run at once, and moves itself.
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> ScopedJoinHandle<'scope, T> {
-    let parents = Core::current();
-    let helper = scope.spawn(move || {
-        parents.leave();
-        work()
-    });
-    thread::yield_now();
-    helper
 }
 
 fn wait_for<T>(helper: ScopedJoinHandle<T>) -> T {

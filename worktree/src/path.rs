@@ -1,3 +1,5 @@
+//! Paths within a worktree, which need not be UTF-8.
+
 use std::{
     ffi::OsStr,
     fmt,
@@ -29,7 +31,7 @@ impl RepoPath {
         self.0.is_empty()
     }
 
-    /// Relative to the top, which is `.`.
+    /// The path relative to the top of the worktree. The top itself is `.`.
     pub fn as_path(&self) -> &Path {
         Path::new(OsStr::from_bytes(if self.is_top() { b"." } else { &self.0 }))
     }
@@ -43,7 +45,7 @@ impl RepoPath {
         Self([&self.0, slash, rest].concat())
     }
 
-    /// The directory and the name.
+    /// Splits the path into its directory and its name.
     pub fn split(&self) -> (Self, &[u8]) {
         match memchr::memrchr(b'/', &self.0) {
             Some(slash) => (Self::new(&self.0[..slash]), &self.0[slash + 1..]),

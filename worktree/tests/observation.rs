@@ -12,7 +12,7 @@ use std::{
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use stillgreen_protocol::Finding;
 use stillgreen_worktree::{Depth, Watched, Watcher};
-use support::{Sandbox, flood, let_stamps_settle};
+use support::{Sandbox, flood, let_stamps_age};
 
 impl Sandbox {
     fn attempt(&self, step: &str) {
@@ -116,9 +116,9 @@ proptest! {
         for step in &steps {
             sandbox.attempt(step);
             let truth = sandbox.truth();
-            for is_settled in [false, true] {
-                if is_settled {
-                    let_stamps_settle();
+            for is_aged in [false, true] {
+                if is_aged {
+                    let_stamps_age();
                 }
                 prop_assert_eq!(&sandbox.observer(true).finding(Depth::Cached), &truth, "the cache, after {}", step);
                 for (watcher, watched) in &watchers {

@@ -1,8 +1,10 @@
+//! `stillgreen approve`, by which a person approves what is to be published.
+
 use serde_json::json;
 use stillgreen_ledger::{Result, Terms};
 use stillgreen_protocol::publication::TimelineProfile;
 
-use super::{Answer, Context, consent::Approver, publish::Intents, terminal::bold};
+use super::{Answer, Context, consent::Approver, publish::Intents, terminal::bold, words::one_of};
 
 #[derive(clap::Args)]
 pub(super) struct Approve {
@@ -14,8 +16,8 @@ pub(super) struct Approve {
     /// Accept that someone's edit of that comment in the same moment would be overwritten
     #[arg(long)]
     ordinary_patch: bool,
-    /// strict, or observed-comment-ref-neutralization
-    #[arg(long, value_name = "PROFILE", default_value = "strict")]
+    /// How the Issue's timeline may change when a comment is edited
+    #[arg(long, value_name = "PROFILE", default_value = "strict", value_parser = one_of::<TimelineProfile>())]
     timeline_profile: TimelineProfile,
     /// The forge's exact version, which the second profile needs
     #[arg(long, value_name = "VERSION")]
@@ -31,12 +33,7 @@ impl Approve {
         );
         let (digests, Approver { token }) =
             intents.put_to_approver(context, &ledger, "Approve this?")?;
-        let approved = ledger.write(|| {
-            digests
-                .iter()
-                .map(|it| ledger.approve(*it, &terms, token.as_ref()))
-                .collect::<Result<Vec<_>>>()
-        })?;
+        let approved = ledger.publications().approve_all(&digests, &terms, token.as_ref())?;
         context.show(&json!({"intents": approved}), |_| {
             say!("approved\n{} run `stillgreen publish run`", bold("next:"))
         })

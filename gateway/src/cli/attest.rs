@@ -1,20 +1,16 @@
-use std::{
-    io::Read,
-    path::{Path, PathBuf},
-};
+//! `stillgreen attest`, which signs a statement of a receipt or verifies one.
+
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use stillgreen_ledger::{Kind, Result};
-use stillgreen_protocol::{Invalid, MAX_RECEIPT_BYTES, Status, parse_json_object, printable};
+use stillgreen_integrations::attest::{Claim, Envelope, PublicKey, SigningKey, statement};
+use stillgreen_ledger::Result;
+use stillgreen_protocol::{Status, printable};
 
 use super::{
     Answer, Context,
     run::Which,
     terminal::{READING, in_colour_of, with_progress},
-};
-use crate::{
-    attest::{Claim, Envelope, PublicKey, SigningKey, statement},
-    files::unreadable,
 };
 
 #[derive(clap::Args)]
@@ -67,11 +63,12 @@ impl Attest {
             }
             None => {
                 let attestable = match &self.commit {
-                    Some(revision) => {
-                        context.ledger()?.attestable_commit(&context.repository()?, revision)?
-                    }
+                    Some(revision) => context
+                        .ledger()?
+                        .receipts()
+                        .attestable_commit(&context.repository()?, revision)?,
                     None => context.run(self.which.run.as_ref()).and_then(|(ledger, run)| {
-                        with_progress(READING, || ledger.attestable_report(&run))
+                        with_progress(READING, || ledger.receipts().attestable_report(&run))
                     })?,
                 };
                 let key = SigningKey::load(&context.home, self.signer.key.as_deref())?;
@@ -89,28 +86,14 @@ fn verify(
     key: &PublicKey,
     commit: Option<String>,
 ) -> Result<Answer> {
-    let opened = std::fs::File::open(file)
-        .and_then(|it| std::io::read_to_string(it.take(2 * MAX_RECEIPT_BYTES as u64)));
-    let envelope: Envelope = parse_json_object(
-        opened.map_err(|error| unreadable(file, error))?.as_bytes(),
-    )
-    .map_err(|broken| {
-        Kind::Invalid.because(format!("{} is not a DSSE envelope: {broken}", file.display()))
-    })?;
-    let wanted = commit.map(|revision| {
-        let tree = context.repository()?.resolve(&revision, "tree")?;
-        tree.ok_or_else(|| Kind::NotFound.because(format!("{} is no commit", printable(&revision))))
+    let wanted_tree = commit.map(|revision| {
+        stillgreen_integrations::attest::tree_of(&context.repository()?, &revision)
     });
-    let wanted = wanted.transpose()?;
-    let claim =
-        envelope.open(key).and_then(|payload| Claim::of(&payload)).and_then(|claim| match wanted {
-            Some(tree) if tree != claim.tree => {
-                Err(Invalid::mismatch("the attested tree", tree, &claim.tree))
-            }
-            _ => Ok(claim),
-        });
-    let verified = claim.as_ref().is_ok_and(|it| it.receipt_status == Status::Passed);
-    let summary = json!({"verified": verified, "claim": claim.as_ref().ok(), "problem": claim.as_ref().err().map(|it| &it.0)});
+    let envelope = Envelope::read(file)?;
+    let claim = envelope.claim(key, wanted_tree.transpose()?.as_ref());
+    let verified = claim.as_ref().is_ok_and(Claim::is_pass);
+    let problem = claim.as_ref().err().map(|broken| &broken.0);
+    let summary = json!({"verified": verified, "claim": claim.as_ref().ok(), "problem": problem});
     context.show(&summary, |_| match &claim {
         Ok(it) => {
             let result = if verified { Status::Passed } else { Status::Failed };

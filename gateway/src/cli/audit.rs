@@ -1,3 +1,5 @@
+//! `stillgreen audit`, which checks the ledger's integrity.
+
 use stillgreen_ledger::Result;
 use stillgreen_protocol::{Digest, Status, printable};
 
@@ -5,7 +7,6 @@ use super::{
     Answer, Context,
     terminal::{bold, in_colour_of, progress},
 };
-use crate::Access;
 
 #[derive(clap::Args)]
 pub(super) struct Audit {
@@ -19,22 +20,15 @@ impl Audit {
         if !context.home.ledger_path().exists() {
             return Err(context.no_ledger());
         }
-        // Whatever keeps the ledger from being upgraded is a finding here, and no reason to refuse.
-        let upgraded = context.home.ledger().map(drop);
-        let ledger = context.home.unchecked_ledger(Access::Read)?;
         let bar = progress("Auditing");
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        let helpers = (1..cores)
-            .map(|_| context.home.unchecked_ledger(Access::Read))
-            .collect::<Result<_>>()?;
-        let audit = ledger.audit(self.expect, helpers, &mut |done, total| {
+        let audit = context.home.audit(self.expect, &mut |done, total| {
             if done % 1024 == 0 {
                 bar.set_length(total);
                 bar.set_position(done);
             }
         });
         drop(bar);
-        let audit = audit.map_err(|error| upgraded.err().unwrap_or(error))?;
+        let audit = audit?;
         context.show(&audit, |audit| {
             let verdict = if audit.sound {
                 in_colour_of(Status::Passed, "sound:")

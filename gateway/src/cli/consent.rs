@@ -2,15 +2,15 @@
 
 use std::io::{IsTerminal, Write};
 
-use stillgreen_ledger::{Kind, Ledger, Result};
-use stillgreen_protocol::Id;
+use stillgreen_integrations::Issuer;
+use stillgreen_ledger::{Kind, Ledger, Result, variable};
+use stillgreen_protocol::TokenId;
 
 use super::Context;
-use crate::tokens::{Grant, Issuer, Scope};
 
 pub(super) struct Approver {
     /// `None` for `yes` typed at a terminal.
-    pub token: Option<Id>,
+    pub token: Option<TokenId>,
 }
 
 /// `None` when there is no terminal to ask at.
@@ -30,14 +30,9 @@ pub(super) fn approval(
     ledger: &Ledger,
     question: &str,
 ) -> Result<Option<Approver>> {
-    let by_token =
-        std::env::var("STILLGREEN_TOKEN").ok().filter(|it| !it.is_empty()).map(|token| {
-            let grant = Grant::find(
-                ledger,
-                &Issuer::of(&context.home)?.authenticate(token.trim().as_bytes())?,
-            )?;
-            grant.require(Scope::Approve).and_then(|()| grant.require_run(None)).map(|()| grant.id)
-        });
+    let by_token = variable("STILLGREEN_TOKEN").map(|token| {
+        Issuer::of(&context.home)?.approver(ledger, token.as_encoded_bytes().trim_ascii())
+    });
     if let Some(Ok(id)) = by_token {
         return Ok(Some(Approver { token: Some(id) }));
     }

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use stillgreen_ledger::{Kind, Ledger, Result, Run, require_outside};
-use stillgreen_protocol::Id;
+use stillgreen_ledger::{Home, Kind, Ledger, Result, Run, require_outside};
+use stillgreen_protocol::RunId;
 use stillgreen_worktree::{Repository, find_root};
 
 use super::{Answer, terminal};
-use crate::Home;
 
 pub(super) struct Context {
     pub home: Home,
@@ -55,23 +54,23 @@ impl Context {
     }
 
     /// The Run with this id, or else this worktree's latest.
-    pub(super) fn run(&self, id: Option<&Id>) -> Result<(Ledger, Run)> {
+    pub(super) fn run(&self, id: Option<&RunId>) -> Result<(Ledger, Run)> {
         let none = || {
             Kind::NotFound.because("this worktree has no Run yet").hint("run `stillgreen verify`")
         };
         let Some(id) = id else { return self.home.latest_run(&self.root()?)?.ok_or_else(none) };
         let ledger = self.home.existing_ledger()?.ok_or_else(|| stillgreen_ledger::no_run(id))?;
-        let run = ledger.run(id)?;
+        let run = ledger.runs().get(id)?;
         Ok((ledger, run))
     }
 
     /// Like [`Self::run`], but a worktree with no Run may have one from before it was moved.
-    pub(super) fn run_or_former(&self, id: Option<&Id>) -> Result<(Ledger, Run)> {
+    pub(super) fn run_or_former(&self, id: Option<&RunId>) -> Result<(Ledger, Run)> {
         self.run(id).or_else(|error| {
             let Some(ledger) = self.home.existing_ledger()?.filter(|_| id.is_none()) else {
                 return Err(error);
             };
-            let run = ledger.run_before_move(&self.root()?)?.ok_or(error)?;
+            let run = ledger.runs().before_move(&self.root()?)?.ok_or(error)?;
             Ok((ledger, run))
         })
     }

@@ -1,12 +1,13 @@
 //! `run delivery`: reads or seals a receipt.
 
 use stillgreen_ledger::Result;
-use stillgreen_protocol::{Declaration, Id, RecordRequest};
+use stillgreen_protocol::{Declaration, RecordRequest, RunId};
 
 use super::{
     Answer, Context, report,
     run::Which,
     terminal::{READING, dim, emit, with_progress},
+    words::one_of,
 };
 
 #[derive(clap::Subcommand)]
@@ -22,15 +23,15 @@ pub(super) enum Delivery {
 
 #[derive(clap::Args)]
 pub(super) struct Record {
-    run: Option<Id>,
+    run: Option<RunId>,
     /// Names this request; repeating it gives the first receipt
     #[arg(long, value_name = "KEY")]
     operation_key: String,
     /// The jobs to cite [default: each check's latest job on this revision]
     #[arg(long, value_name = "JOB,JOB", value_delimiter = ',')]
     verification_jobs: Vec<String>,
-    /// Why nothing ran: no_applicable_tests, user_skipped, budget_exhausted, missing_dependency or approval_denied
-    #[arg(long)]
+    /// Why nothing ran
+    #[arg(long, value_parser = one_of::<Declaration>())]
     declaration: Option<Declaration>,
     /// Something that the checks did not cover; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -53,8 +54,8 @@ impl Delivery {
                     verification_job_ids: record.verification_jobs,
                     uncovered_items: record.uncovered,
                 };
-                request.check()?;
-                let recorded = with_progress(READING, || ledger.record(&run.id, &request))?;
+                let recorded =
+                    with_progress(READING, || ledger.receipts().record(&run.id, &request))?;
                 if context.json {
                     context.show_json(&recorded)?;
                 } else {
@@ -69,7 +70,8 @@ impl Delivery {
             }
             Self::Patch(which) => {
                 let (ledger, run) = context.run(which.run.as_ref())?;
-                let patch = with_progress("Rendering the patch", || ledger.patch(&run))?;
+                let patch =
+                    with_progress("Rendering the patch", || ledger.checkpoints().patch(&run))?;
                 match std::io::IsTerminal::is_terminal(&std::io::stdout()) {
                     _ if context.json => context.show_json(
                         &serde_json::json!({"patch": String::from_utf8_lossy(&patch)}),

@@ -10,13 +10,13 @@ use parking_lot::Mutex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use stillgreen_ledger::{Job, Result};
 use stillgreen_protocol::{Status, Stream, printable, printable_output};
+use stillgreen_runner::{Listener, Runner};
 use stillgreen_worktree::RepoPath;
 
 use super::{
     Context,
     terminal::{READING, bold, dim, in_colour_of, progress},
 };
-use crate::jobs::{Listener, Runner};
 
 /// Runs `work` with jobs shown on the terminal. Ctrl-C cancels the job; a second one exits at once.
 pub(super) fn with_runner<T>(

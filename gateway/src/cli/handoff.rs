@@ -1,17 +1,20 @@
+//! `stillgreen handoff`, which describes a Run's work for whoever takes it over.
+
 use stillgreen_ledger::{HandoffFormat, Result};
 
 use super::{
     Answer, Context, report,
     run::Which,
     terminal::{READING, emit, with_progress},
+    words::one_of,
 };
 
 #[derive(clap::Args)]
 pub(super) struct Handoff {
     #[command(flatten)]
     which: Which,
-    /// markdown; json; or review, which fits a pull-request review and has no job output
-    #[arg(long, default_value = "markdown")]
+    /// review fits a pull-request review and has no job output
+    #[arg(long, default_value = "markdown", value_parser = one_of::<HandoffFormat>())]
     format: HandoffFormat,
 }
 
@@ -20,7 +23,9 @@ impl Handoff {
         let (ledger, run) = context.run(self.which.run.as_ref())?;
         let report = report::live(&ledger, &run)?;
         let format = if context.json { HandoffFormat::Json } else { self.format };
-        emit(with_progress(READING, || ledger.handoff(&run, report, format))?.as_bytes())?;
+        emit(
+            with_progress(READING, || ledger.explainer().handoff(&run, report, format))?.as_bytes(),
+        )?;
         Ok(Answer::Yes)
     }
 }

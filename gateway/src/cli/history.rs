@@ -2,19 +2,19 @@
 
 use std::io::{ErrorKind, IsTerminal, Write};
 
-use stillgreen_ledger::{Filter, Looks, Result};
-use stillgreen_protocol::{Id, Status, Time};
+use stillgreen_ledger::{Filter, ReportReader, Result};
+use stillgreen_protocol::{ReceiptId, RunId, Status, Time, WorkspaceId};
 
-use super::{Answer, Context, terminal::progress};
+use super::{Answer, Context, terminal::progress, words::one_of};
 
 #[derive(clap::Args)]
 pub(super) struct Selection {
     #[arg(long)]
-    run: Option<Id>,
+    run: Option<RunId>,
     #[arg(long)]
-    workspace: Option<Id>,
+    workspace: Option<WorkspaceId>,
     /// For receipts, the status when sealed; for reports, the status now. failed also takes a partial in which a check failed
-    #[arg(long)]
+    #[arg(long, value_parser = one_of::<Status>())]
     status: Option<Status>,
     /// Sealed at this time or later, such as 2027-01-31T09:30:00Z
     #[arg(long, value_name = "TIME")]
@@ -24,7 +24,7 @@ pub(super) struct Selection {
     until: Option<Time>,
     /// Resume after the line with this id
     #[arg(long, value_name = "RECEIPT")]
-    after: Option<Id>,
+    after: Option<ReceiptId>,
     /// The most lines to print
     #[arg(long)]
     limit: Option<u32>,
@@ -38,18 +38,15 @@ impl Selection {
 
     pub(super) fn receipts(self, context: &Context) -> Result<Answer> {
         let ledger = context.ledger()?;
-        let mut pages = ledger.receipt_pages(self.filter())?;
+        let mut pages = ledger.receipts().pages(self.filter())?;
         print(context, std::iter::from_fn(|| pages.next(&ledger).transpose()))
     }
 
     pub(super) fn reports(self, context: &Context) -> Result<Answer> {
-        let (ledger, filter) = (context.ledger()?, self.filter());
-        let runs = ledger.runs_matching(&filter, ledger.reports_start(&filter)?, i64::MAX)?;
-        let mut looks = Looks::default();
-        let reports = runs.iter().filter_map(|run| looks.live_report(&ledger, run).transpose());
-        let wanted = reports.filter(|report| report.as_ref().map_or(true, |it| filter.admits(it)));
-        let lines = wanted.map(|report| report.map(|it| (it.json() + "\n").into_bytes()));
-        print(context, lines.take(filter.limit.map_or(usize::MAX, |it| it as usize)))
+        let (ledger, mut reader) = (context.ledger()?, ReportReader::default());
+        let mut pages = ledger.receipts().report_pages(self.filter())?;
+        let mut report_of = |run: &RunId| reader.live_report(&ledger, &ledger.runs().get(run)?);
+        print(context, std::iter::from_fn(|| pages.next(&ledger, &mut report_of).transpose()))
     }
 }
 

@@ -1,14 +1,17 @@
+//! `stillgreen hook`, which manages and answers the hooks of git and of agents.
+
 use std::io::{Read, stdin};
 
 use serde_json::json;
+use stillgreen_integrations::hooks::{self, Agent, AgentEvent, Decision};
 use stillgreen_ledger::Result;
 use stillgreen_protocol::{Status, printable};
 
 use super::{
     Answer, Context,
     terminal::{bold, in_colour_of},
+    words::one_of,
 };
-use crate::hooks::{self, Agent, Decision, Input, Session};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -28,8 +31,8 @@ pub(super) enum Command {
 #[derive(clap::Args)]
 #[group(required = true)]
 pub(super) struct Targets {
-    /// claude, codex, gemini or cursor; may be repeated
-    #[arg(long, value_delimiter = ',')]
+    /// A coding agent's hooks; may be repeated
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<Agent>())]
     agent: Vec<Agent>,
     /// Git's pre-push hook
     #[arg(long)]
@@ -38,8 +41,8 @@ pub(super) struct Targets {
 
 #[derive(clap::Args)]
 pub(super) struct Host {
-    /// claude, codex, gemini or cursor
-    #[arg(long)]
+    /// The agent that is calling
+    #[arg(long, value_parser = one_of::<Agent>())]
     agent: Agent,
 }
 
@@ -48,8 +51,8 @@ impl Command {
         match self {
             Self::Install(targets) => targets.configure(context, true),
             Self::Uninstall(targets) => targets.configure(context, false),
-            Self::Start(host) => host.answer(context, |session| session.start()),
-            Self::Stop(host) => host.answer(context, |session| session.stop()),
+            Self::Start(host) => host.answer(context, AgentEvent::Start),
+            Self::Stop(host) => host.answer(context, AgentEvent::Stop),
             Self::PrePush { remote, .. } => {
                 let mut updates = Vec::new();
                 stdin().read_to_end(&mut updates)?;
@@ -87,37 +90,35 @@ impl Targets {
             .collect();
         context.show(&summary, |_| {
             for (path, has_changed) in &files {
-                let verb = [["was not in", "removed from"], ["already in", "installed in"]][usize::from(is_wanted)][usize::from(*has_changed)];
-                say!("{verb} {}", printable(&path.strip_prefix(&repository.root).unwrap_or(path).to_string_lossy()));
+                let verb = match (is_wanted, has_changed) {
+                    (true, true) => "installed in",
+                    (true, false) => "already in",
+                    (false, true) => "removed from",
+                    (false, false) => "was not in",
+                };
+                let shown = path.strip_prefix(&repository.root).unwrap_or(path);
+                say!("{verb} {}", printable(&shown.to_string_lossy()));
             }
-            let is_shared = |path: &std::path::Path| !path.starts_with(&repository.root) && !path.starts_with(&repository.common_dir);
-            if is_wanted && files.iter().any(|it| is_shared(&it.0)) {
-                say!("That folder is outside this repository, so every repository that uses it is gated.");
+            if !is_wanted {
+                return;
             }
-            self.agent.iter().filter(|_| is_wanted).for_each(|it| say!("{}", printable(&it.advice(context.home.path()))));
+            let own = [&repository.root, &repository.common_dir];
+            if files.iter().any(|(path, _)| !own.iter().any(|folder| path.starts_with(folder))) {
+                say!(
+                    "That folder is outside this repository, \
+                     so every repository that uses it is gated."
+                );
+            }
+            for agent in &self.agent {
+                say!("{}", printable(&agent.advice(context.home.path())));
+            }
         })
     }
 }
 
 impl Host {
-    /// A hook that cannot do its job lets the agent go on, and says so.
-    fn answer(
-        self,
-        context: &Context,
-        decide: impl Fn(Session) -> Result<Decision>,
-    ) -> Result<Answer> {
-        let decision = Input::read(stdin()).and_then(|input| {
-            let roots = if input.was_interrupted() { Vec::new() } else { input.worktrees() };
-            let mut decisions = roots
-                .iter()
-                .map(|root| decide(Session::open(&context.home, self.agent, &input, root)?));
-            decisions.find(|it| !matches!(it, Ok(Decision::Allow))).unwrap_or(Ok(Decision::Allow))
-        });
-        let decision = decision.unwrap_or_else(|error| {
-            Decision::Warn(format!(
-                "stillgreen could not check this work, so it is not verified: {error}"
-            ))
-        });
+    fn answer(self, context: &Context, event: AgentEvent) -> Result<Answer> {
+        let decision = hooks::decide(&context.home, self.agent, event, stdin());
         if let Decision::Warn(message) = &decision {
             note!("{}", printable(message));
         }

@@ -1,7 +1,9 @@
-use std::time::{Duration, Instant};
+//! `stillgreen job`, which runs single jobs and shows their output.
 
 use stillgreen_ledger::{Job, Kind, PolicySource, Result};
-use stillgreen_protocol::{Id, Stream, printable, printable_output};
+use stillgreen_protocol::{JobId, Stream, printable, printable_output};
+use stillgreen_runner::Plan;
+use strum::VariantArray;
 
 use super::{
     Answer, Context,
@@ -10,8 +12,8 @@ use super::{
     run::Which,
     terminal::{dim, emit},
     verify::AdHoc,
+    words::one_of,
 };
-use crate::verify::Plan;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -36,14 +38,14 @@ pub(super) enum Command {
         /// A job's id; or a check's name, for its latest job in this worktree's Run
         job: String,
         /// Print only stdout or only stderr, to standard output
-        #[arg(long)]
+        #[arg(long, value_parser = one_of::<Stream>())]
         stream: Option<Stream>,
         /// Print the stored bytes as they are, terminal escapes included
         #[arg(long)]
         raw: bool,
     },
     /// Stop a running job, and all of its processes
-    Cancel { job: Id },
+    Cancel { job: JobId },
 }
 
 impl Command {
@@ -52,21 +54,13 @@ impl Command {
             Self::Run { check, ad_hoc } => run(context, check, ad_hoc),
             Self::List(which) => {
                 let (ledger, run) = context.run(which.run.as_ref())?;
-                ledger.end_abandoned_jobs()?;
-                context.show(&ledger.jobs(&run.id, 0, i64::MAX)?, |jobs| {
+                context.show(&ledger.jobs().of_run(&run.id, 0, i64::MAX)?, |jobs| {
                     jobs.iter().for_each(say_line)
                 })
             }
             Self::Output { job, stream, raw } => output(context, &job, stream, raw),
             Self::Cancel { job } => {
-                let ledger = context.ledger()?;
-                let mut job = ledger.cancel_job(&job)?;
-                let deadline = Instant::now() + Duration::from_secs(30);
-                while !job.state.has_ended() && Instant::now() < deadline {
-                    std::thread::sleep(Duration::from_millis(20));
-                    job = ledger.job(&job.id)?;
-                }
-                context.show(&job, say_line)
+                context.show(&context.ledger()?.jobs().cancel_and_wait(&job)?, say_line)
             }
         }
     }
@@ -81,17 +75,16 @@ fn run(context: &Context, check: Option<String>, ad_hoc: AdHoc) -> Result<Answer
     };
     let ledger = context.home.ledger()?;
     policy::ask_if_changed(context, &ledger, &repository, &PolicySource::Worktree)?;
-    let mut bench = plan.workbench(&ledger, &repository)?;
-    let job = with_runner(context, |runner| plan.run_one(runner, &mut bench))?;
+    let mut open_run = plan.open_run(&ledger, &repository)?;
+    let job = with_runner(context, |runner| runner.run_one(&mut open_run, &plan))?;
     context.show(&job, say_line)?;
     Ok(job.is_clean_pass().into())
 }
 
 fn output(context: &Context, name: &str, only: Option<Stream>, raw: bool) -> Result<Answer> {
     let ledger = context.ledger()?;
-    let run = context.root().ok().map(|root| ledger.latest_run(&root)).transpose()?.flatten();
-    let by_name = run.map(|run| ledger.latest_job_of_check(&run.id, name)).transpose()?.flatten();
-    let job = by_name.map_or_else(|| ledger.job(&name.parse()?), Ok)?;
+    let run = context.root().ok().map(|root| ledger.runs().latest_in(&root)).transpose()?.flatten();
+    let job = ledger.jobs().find(name, run.as_ref().map(|run| &run.id))?;
     let id = &job.id;
     if !job.state.has_ended() {
         return Err(Kind::Precondition
@@ -99,8 +92,8 @@ fn output(context: &Context, name: &str, only: Option<Stream>, raw: bool) -> Res
             .hint("wait, or cancel it"));
     }
     let mut json = serde_json::Map::new();
-    for &stream in Stream::ALL.iter().filter(|it| only.is_none_or(|only| only == **it)) {
-        let stored = ledger.job_output(&job, stream)?;
+    for &stream in Stream::VARIANTS.iter().filter(|it| only.is_none_or(|only| only == **it)) {
+        let stored = ledger.jobs().output(&job, stream)?;
         if context.json {
             json.insert(stream.to_string(), String::from_utf8_lossy(&stored).into());
             continue;

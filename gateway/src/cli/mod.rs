@@ -25,14 +25,13 @@ mod setup;
 mod status;
 mod token;
 mod verify;
+mod words;
 
-use std::ffi::OsString;
+use std::{ffi::OsString, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 use context::Context;
-use stillgreen_ledger::Result;
-
-use crate::{Home, jobs::supervisor};
+use stillgreen_ledger::{Home, Result};
 
 /// Proves that the checks passed on the code as it is now, or says why not.
 #[derive(Parser)]
@@ -121,19 +120,14 @@ impl From<bool> for Answer {
     }
 }
 
-/// Returns the exit code.
-pub fn main() -> i32 {
-    let arguments: Vec<OsString> = std::env::args_os().collect();
-    if arguments.first().is_some_and(|name| name == supervisor::NAME) {
-        return supervisor::main(&arguments[1..]).map_or(1, |()| 0);
-    }
+pub fn main(arguments: Vec<OsString>) -> ExitCode {
     // An agent's host reads 2 as "block".
     let is_for_an_agent = arguments
         .windows(2)
         .take(3)
         .any(|it| it[0] == "hook" && (it[1] == "start" || it[1] == "stop"));
     let failure = if is_for_an_agent { 1 } else { 2 };
-    match Cli::try_parse_from(arguments).map(dispatch) {
+    ExitCode::from(match Cli::try_parse_from(arguments).map(dispatch) {
         Ok(Ok(Answer::Yes)) => 0,
         Ok(Ok(Answer::No)) => 1,
         Ok(Err(error)) => {
@@ -144,7 +138,7 @@ pub fn main() -> i32 {
             let _ = usage.print();
             if usage.use_stderr() { failure } else { 0 }
         }
-    }
+    })
 }
 
 fn dispatch(Cli { json, command }: Cli) -> Result<Answer> {

@@ -1,3 +1,5 @@
+//! `stillgreen policy`, which shows a policy and has a person accept it.
+
 use serde_json::json;
 use stillgreen_ledger::{Ledger, PolicySource, PolicyState, Result, environment_secrets};
 use stillgreen_protocol::{OutputLimit, POLICY_FILE, Status, Timeout, printable};
@@ -33,9 +35,11 @@ impl Command {
         let ledger = context.home.ledger()?;
         if matches!(self, Self::Accept(_)) {
             ask_if_changed(context, &ledger, &repository, &source)?;
-            ledger.admit_policy(&repository, &ledger.policy_state(&repository, &source)?)?;
+            ledger
+                .policies()
+                .admit(&repository, &ledger.policies().state(&repository, &source)?)?;
         }
-        let state = ledger.policy_state(&repository, &source)?;
+        let state = ledger.policies().state(&repository, &source)?;
         let summary = json!({
             "policy_sha256": state.policy.digest(),
             "accepted": !state.needs_a_person(),
@@ -65,7 +69,7 @@ pub(super) fn ask_if_changed(
     repository: &Repository,
     source: &PolicySource,
 ) -> Result<()> {
-    let state = ledger.policy_state(repository, source)?;
+    let state = ledger.policies().state(repository, source)?;
     if !state.needs_a_person() {
         if let Some(branch) = &state.taken_from {
             let branch = printable(branch);
@@ -78,7 +82,7 @@ pub(super) fn ask_if_changed(
         }
         return Ok(());
     }
-    let (old, new) = (ledger.checks_in_force(&state)?, state.checks());
+    let (old, new) = (ledger.policies().checks_in_force(&state)?, state.checks());
     note!("{}\n{}", bold(format!("{POLICY_FILE} now says:")), describe(&state).join("\n"));
     for dropped in old.iter().filter(|check| !new.contains(check)) {
         note!(
@@ -90,7 +94,7 @@ pub(super) fn ask_if_changed(
     }
     let approver = consent::approval(context, ledger, "Accept this policy?")?;
     let approver = approver.ok_or_else(|| state.refusal())?;
-    ledger.accept_policy(repository, &state, approver.token.as_ref())
+    ledger.policies().accept(repository, &state, approver.token.as_ref())
 }
 
 fn describe(state: &PolicyState) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! How every command prints a report.
 
-use stillgreen_ledger::{Account, Ledger, Result, Run, no_receipt, verdict_in_words};
+use stillgreen_ledger::{Explanation, Ledger, Result, Run, no_receipt, verdict_in_words};
 use stillgreen_protocol::{LiveReport, Status, printable};
 use stillgreen_worktree::Depth;
 
@@ -13,7 +13,7 @@ use super::{
 const LISTED: usize = 10;
 
 pub(super) fn live(ledger: &Ledger, run: &Run) -> Result<LiveReport> {
-    with_progress(READING, || ledger.live_report(run, Depth::Cached))?
+    with_progress(READING, || ledger.receipts().live_report(run, Depth::Cached))?
         .ok_or_else(|| no_receipt(&run.id))
 }
 
@@ -27,14 +27,17 @@ pub(super) fn show(
     let answer = report.verified().into();
     match context.json {
         true => context.show_json(&report)?,
-        false => say!("{}", render(&with_progress(READING, || ledger.account(run, report))?)),
+        false => {
+            say!("{}", render(&with_progress(READING, || ledger.explainer().explain(run, report))?))
+        }
     }
     Ok(answer)
 }
 
 /// The verdict is the first line and the last, since agents read through `head` and `tail`.
-fn render(account: &Account) -> String {
-    let Account { report, has_failure, headline, jobs, notes, changed_since, next, .. } = account;
+fn render(explanation: &Explanation) -> String {
+    let Explanation { report, has_failure, headline, jobs, notes, changed_since, next, .. } =
+        explanation;
     let tone = if *has_failure { Status::Failed } else { report.status };
     let mut lines =
         vec![format!("{} {headline}", in_colour_of(tone, format!("{}:", report.status)))];

@@ -1,5 +1,7 @@
-use stillgreen_ledger::{NewRun, PolicySource, Result, Run, RunState, workspace_id};
-use stillgreen_protocol::{Id, printable};
+//! `stillgreen run`, which starts, shows and ends Runs.
+
+use stillgreen_ledger::{NewRun, PolicySource, Result, Run, workspace_id};
+use stillgreen_protocol::{MissionId, RunId, SessionId, printable};
 
 use super::{
     Answer, Context,
@@ -28,7 +30,7 @@ pub(super) enum Command {
     /// Remove the Drydocks of ended Runs, unless they hold unsaved work; exits with 1 if one is kept
     Clean {
         /// [default: every ended Run of this Workspace]
-        run: Option<Id>,
+        run: Option<RunId>,
         /// Let ignored files go too, such as build output
         #[arg(long)]
         discard_ignored: bool,
@@ -48,16 +50,16 @@ pub(super) struct Start {
     drydock: bool,
     /// Your own id for the larger piece of work
     #[arg(long, value_name = "ID")]
-    mission: Option<Id>,
+    mission: Option<MissionId>,
     /// Your own id for the agent's session
     #[arg(long, value_name = "ID")]
-    session: Option<Id>,
+    session: Option<SessionId>,
 }
 
 #[derive(clap::Args)]
 pub(super) struct Which {
     /// [default: this worktree's latest Run]
-    pub run: Option<Id>,
+    pub run: Option<RunId>,
 }
 
 impl Command {
@@ -68,15 +70,18 @@ impl Command {
                 let workspace = if all { None } else { Some(workspace_id(&context.repository()?)) };
 
                 let ledger = context.home.existing_ledger()?;
-                let runs = ledger.map(|it| it.runs_of(workspace)).transpose()?;
+                let runs = ledger.map(|it| it.runs().of_workspace(workspace)).transpose()?;
                 context.show(&runs.unwrap_or_default(), |runs| {
                     runs.iter().for_each(|run| say!("{}", line(run)))
                 })
             }
             Self::Show(which) => {
                 let (ledger, run) = context.run(which.run.as_ref())?;
-                let events =
-                    if context.json { Vec::new() } else { ledger.events(&run.id, 0, i64::MAX)? };
+                let events = if context.json {
+                    Vec::new()
+                } else {
+                    ledger.runs().events(&run.id, 0, i64::MAX)?
+                };
                 context.show(&run, |run| {
                     say!("{}", line(run));
                     say!(
@@ -98,13 +103,14 @@ impl Command {
             }
             Self::Mutate(which) => {
                 let (ledger, run) = context.run(which.run.as_ref())?;
-                context.show(&ledger.mutate(&run.id)?, |run| {
+                context.show(&ledger.runs().mutate(&run.id)?, |run| {
                     say!("{} is now in mutation epoch {}", run.id, run.mutation_epoch)
                 })
             }
             Self::Abandon(which) => {
                 let (ledger, run) = context.run(which.run.as_ref())?;
-                context.show(&ledger.abandon(&run.id)?, |run| say!("{} is abandoned", run.id))
+                context
+                    .show(&ledger.runs().abandon(&run.id)?, |run| say!("{} is abandoned", run.id))
             }
             Self::Clean { run, discard_ignored } => clean(context, run, discard_ignored),
             Self::Delivery(delivery) => delivery.run(context),
@@ -112,18 +118,14 @@ impl Command {
     }
 }
 
-fn clean(context: &Context, run: Option<Id>, discard_ignored: bool) -> Result<Answer> {
+fn clean(context: &Context, run: Option<RunId>, discard_ignored: bool) -> Result<Answer> {
     let ledger = context.ledger()?;
-    let runs = match run {
-        Some(id) => vec![ledger.run(&id)?],
-        None => {
-            let mut runs = ledger.runs_of(Some(workspace_id(&context.repository()?)))?;
-            runs.retain(|it| it.state != RunState::Open);
-            runs
+    let cleaned = with_progress("Cleaning", || match run {
+        Some(id) => {
+            Ok(Vec::from_iter(ledger.runs().clean(&ledger.runs().get(&id)?, discard_ignored)))
         }
-    };
-    let cleaned = runs.iter().filter_map(|run| ledger.clean(run, discard_ignored));
-    let cleaned = with_progress("Cleaning", || cleaned.collect::<Vec<_>>());
+        None => ledger.runs().clean_ended(workspace_id(&context.repository()?), discard_ignored),
+    })?;
     context.show(&cleaned, |all| {
         for it in all {
             match (&it.kept_because, &it.kept_branch) {
@@ -164,9 +166,9 @@ impl Start {
         };
         let run = match self.drydock {
             true => with_progress("Checking out", || {
-                ledger.start_in_drydock(&repository, &context.home.drydocks()?, new)
+                ledger.runs().start_in_drydock(&repository, &context.home.drydocks()?, new)
             })?,
-            false => ledger.start_run(&repository, &new)?,
+            false => ledger.runs().start(&repository, &new)?,
         };
         show_started(context, &run)
     }

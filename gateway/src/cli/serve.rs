@@ -1,3 +1,5 @@
+//! `stillgreen serve`, which starts the HTTP server.
+
 use std::{
     net::SocketAddr,
     path::PathBuf,

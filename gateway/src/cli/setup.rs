@@ -13,7 +13,7 @@ use super::{
 };
 
 pub(super) fn init(context: &Context) -> Result<Answer> {
-    let checks = crate::init::init(&context.repository()?)?;
+    let checks = stillgreen_integrations::init::init(&context.repository()?)?;
     context.show(&json!({"checks": checks}), |_| {
         say!("wrote {POLICY_FILE}");
         checks.iter().for_each(|it| say!("  check {}: {}", it.name, it.run.join(" ")));

@@ -1,6 +1,6 @@
 //! Writes for people: in colour on a terminal, and plain elsewhere.
 
-use std::{fmt::Display, io::Write, time::Duration};
+use std::{error::Error as _, fmt::Display, io::Write, time::Duration};
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -52,8 +52,10 @@ pub(super) fn complain(error: &Error) {
         printable_output(error.message.as_bytes())
     );
     if let Some(hint) = &error.hint {
-        note!("{} {}", bold("next:"), printable_output(hint.as_bytes()));
+        note!("{} {}", bold("next:"), printable_output(hint.to_string().as_bytes()));
     }
+    let causes = std::iter::successors(error.source(), |cause| (*cause).source());
+    causes.for_each(|cause| tracing::debug!("caused by: {cause:?}"));
 }
 
 /// Writes output that is the point of the command, so a full disk must not pass unnoticed.

@@ -1,3 +1,5 @@
+//! `stillgreen token`, which manages access tokens.
+
 use std::{
     fs::{self, File, Metadata},
     io::{self, Write},
@@ -7,26 +9,26 @@ use std::{
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use rustix::fs::{OFlags, fcntl_getfl};
 use serde_json::json;
-use stillgreen_ledger::{Kind, Result, now};
-use stillgreen_protocol::Id;
+use stillgreen_integrations::Issuer;
+use stillgreen_ledger::{Grant, Kind, Result, TokenScope};
+use stillgreen_protocol::{RunId, TokenId};
 
-use super::{Answer, Context, consent};
-use crate::tokens::{Grant, Issuer, Scope};
+use super::{Answer, Context, consent, words::one_of};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(super) enum Command {
     /// Create a token, and print nothing but it
     Create {
-        /// read; control, which may also record, start checks and restore; or approve
-        #[arg(long)]
-        scope: Scope,
+        /// What it allows: control may also record, start checks and restore
+        #[arg(long, value_parser = one_of::<TokenScope>())]
+        scope: TokenScope,
         /// How long it lasts, such as 90s, 12h or 30d
         #[arg(long, value_name = "DURATION", default_value = "30d", value_parser = lifetime)]
         expires: SignedDuration,
         /// Limit it to one Run
         #[arg(long)]
-        run: Option<Id>,
+        run: Option<RunId>,
         /// A note for `token list`
         #[arg(long, value_name = "TEXT")]
         label: Option<String>,
@@ -34,7 +36,7 @@ pub(super) enum Command {
     /// List the tokens by id
     List,
     /// Revoke a token at once, also on a running gateway
-    Revoke { id: Id },
+    Revoke { id: TokenId },
 }
 
 fn lifetime(text: &str) -> Result<SignedDuration, jiff::Error> {
@@ -45,17 +47,15 @@ impl Command {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         match self {
             Self::Create { scope, expires, run, label } => {
-                if scope == Scope::Approve {
-                    confirm_approver()?;
-                }
                 let ledger = context.home.ledger()?;
                 let issuer = Issuer::of(&context.home)?;
-                let token =
-                    issuer.create(&ledger, scope, expires, run.as_ref(), label.as_deref())?;
+                let (run, label) = (run.as_ref(), label.as_deref());
+                let grant = ledger.tokens().create(scope, expires, run, label, confirm_approver)?;
+                let token = issuer.sign(&grant)?;
                 let line =
                     if context.json { &json!({ "token": token }).to_string() } else { &token };
                 if let Err(error) = print_or_fail(line) {
-                    Grant::revoke(&ledger, &issuer.id_in(&token)?)?;
+                    ledger.tokens().revoke(&grant.id)?;
                     return Err(Kind::Unavailable
                         .because(format!("cannot print the token, so it is revoked: {error}")));
                 }
@@ -63,14 +63,10 @@ impl Command {
             }
             Self::List => {
                 let grants =
-                    context.home.existing_ledger()?.map(|it| Grant::list(&it)).transpose()?;
+                    context.home.existing_ledger()?.map(|it| it.tokens().list()).transpose()?;
                 context.show(&grants.unwrap_or_default(), |grants| grants.iter().for_each(say_line))
             }
-            Self::Revoke { id } => {
-                let ledger = context.ledger()?;
-                Grant::revoke(&ledger, &id)?;
-                context.show(&Grant::find(&ledger, &id)?, say_line)
-            }
+            Self::Revoke { id } => context.show(&context.ledger()?.tokens().revoke(&id)?, say_line),
         }
     }
 }
@@ -103,7 +99,7 @@ fn confirm_approver() -> Result<()> {
 fn say_line(grant: &Grant) {
     let state = match grant.expires_at {
         _ if grant.revoked => "revoked".into(),
-        expiry if expiry <= now() => "expired".into(),
+        _ if grant.has_expired() => "expired".into(),
         expiry => format!("until {expiry:.0}"),
     };
     let limit = grant.only_run_id.as_deref().unwrap_or("all Runs");

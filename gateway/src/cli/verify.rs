@@ -2,19 +2,16 @@
 
 use std::process::Stdio;
 
-use stillgreen_ledger::{Error, PolicySource, Result};
-use stillgreen_protocol::{Check, Command, Digest, Status, Timeout};
-use stillgreen_worktree::{Depth, Repository};
+use stillgreen_ledger::{PolicySource, Result};
+use stillgreen_protocol::{Check, Command, Status, Timeout};
+use stillgreen_runner::{Admission, Plan, VerifyLock};
+use stillgreen_worktree::Repository;
 
 use super::{
     Answer, Context,
     echo::with_runner,
     policy, report,
-    terminal::{bold, dim, in_colour_of, with_progress},
-};
-use crate::{
-    turn::Turn,
-    verify::{Plan, verify},
+    terminal::{bold, dim, in_colour_of, progress},
 };
 
 #[derive(clap::Args)]
@@ -31,7 +28,7 @@ pub(super) struct Verify {
     /// Start the checks and return at once; a later `verify` waits for them and prints their report
     #[arg(long)]
     detach: bool,
-    /// Set for the process that --detach starts, which inherits the turn as its standard input.
+    /// Set for the process that --detach starts, which inherits the lock as its standard input.
     #[arg(long, hide = true)]
     detached: bool,
     #[command(flatten)]
@@ -74,36 +71,35 @@ impl Verify {
         };
         let ledger = context.home.ledger()?;
         policy::ask_if_changed(context, &ledger, &repository, &plan.policy)?;
-        let bench = plan.workbench(&ledger, &repository)?;
-        let (turn, wish) =
-            (Turn::of(&context.home, &repository.root)?, Digest::of(format!("{plan:?}")));
-        let latest =
-            || Ok::<_, Error>(ledger.standing(&bench.run.id)?.map(|it| it.receipt().id.clone()));
-        let before = latest()?;
-        if self.detached {
+        let mut open_run = plan.open_run(&ledger, &repository)?;
+        let home = &context.home;
+        let _lock = if self.detach {
+            return detach(context, VerifyLock::try_acquire(home, &repository.root, &plan)?);
+        } else if self.detached {
             rustix::process::setsid().map_err(std::io::Error::from)?;
-        } else if self.detach {
-            return detach(context, turn.try_take(wish)?.then_some(turn));
-        } else if !turn.try_take(wish)? {
-            note!("{}", dim("» a verification is under way in this worktree; waiting for it"));
-            let is_joined = with_progress("Waiting", || turn.take(wish))? && latest()? != before;
-            let report = is_joined
-                .then(|| ledger.live_report(&bench.run, Depth::Cached))
-                .transpose()?
-                .flatten();
-            if let Some(report) = report.filter(|it| it.status != Status::Stale) {
-                return report::show(context, &ledger, &bench.run, report);
+            None
+        } else {
+            match VerifyLock::acquire_or_join(home, &open_run, &plan, show_waiting)? {
+                Admission::Locked(lock) => Some(lock),
+                Admission::Joined(report) => {
+                    return report::show(context, &ledger, &open_run.run, report);
+                }
             }
-        }
-        let (run, report) = with_runner(context, |runner| verify(runner, bench, &plan))?;
-        report::show(context, &ledger, &run, report)
+        };
+        let report = with_runner(context, |runner| runner.verify(&mut open_run, &plan))?;
+        report::show(context, &ledger, &open_run.run, report)
     }
 }
 
-/// Without the turn, a verification is under way already.
-fn detach(context: &Context, turn: Option<Turn>) -> Result<Answer> {
-    let started = turn.is_some();
-    if let Some(Turn(lock)) = turn {
+fn show_waiting() -> indicatif::ProgressBar {
+    note!("{}", dim("» a verification is under way in this worktree; waiting for it"));
+    progress("Waiting")
+}
+
+/// Without the lock, a verification is under way already.
+fn detach(context: &Context, lock: Option<VerifyLock>) -> Result<Answer> {
+    let started = lock.is_some();
+    if let Some(lock) = lock.map(VerifyLock::into_file) {
         let mut arguments: Vec<_> = std::env::args_os().skip(1).collect();
         arguments.iter_mut().filter(|it| *it == "--detach").take(1).for_each(|it| it.push("ed"));
         let mut command = std::process::Command::new(std::env::current_exe()?);

@@ -8,14 +8,13 @@ use axum::{
     response::Response,
 };
 use serde::Serialize;
-use stillgreen_ledger::{Kind, Ledger, Result};
-use stillgreen_protocol::Id;
+use stillgreen_ledger::{Grant, Kind, Ledger, Result, TokenScope};
+use stillgreen_protocol::RunId;
 
 use super::{
     Shared,
     envelope::{Answer, Refusal, RequestId},
 };
-use crate::tokens::{Grant, Scope};
 
 #[derive(Clone)]
 pub(super) struct Caller {
@@ -49,12 +48,12 @@ macro_rules! scoped_caller {
         }
     };
 }
-scoped_caller!(Reader, Scope::Read);
-scoped_caller!(Controller, Scope::Control);
-scoped_caller!(Approver, Scope::Approve);
+scoped_caller!(Reader, TokenScope::Read);
+scoped_caller!(Controller, TokenScope::Control);
+scoped_caller!(Approver, TokenScope::Approve);
 
 impl Caller {
-    fn authorize(parts: &Parts, gateway: Shared, needed: Scope) -> Result<Self> {
+    fn authorize(parts: &Parts, gateway: Shared, needed: TokenScope) -> Result<Self> {
         let mut values = parts.headers.get_all(header::AUTHORIZATION).iter();
         let only = values.next().filter(|_| values.next().is_none());
         let token = only
@@ -67,7 +66,7 @@ impl Caller {
         })?;
         let grant = gateway.live.grant(&gateway.issuer, token.trim_ascii())?;
         grant.require(needed)?;
-        let writes = needed != Scope::Read;
+        let writes = needed != TokenScope::Read;
         if writes && gateway.options.read_only {
             return Err(Kind::Denied.because("this gateway serves a replica, and is read-only"));
         }
@@ -76,13 +75,13 @@ impl Caller {
     }
 
     /// A Run's id from the path, if the token reaches that Run.
-    pub(super) fn run(&self, id: &str) -> Result<Id> {
+    pub(super) fn run(&self, id: &str) -> Result<RunId> {
         let id = id.parse()?;
         self.grant.require_run(Some(&id)).map(|()| id)
     }
 
     /// The one Run that a list is limited to, by the request or by the token.
-    pub(super) fn runs_within_grant(&self, requested: Option<Id>) -> Result<Option<Id>> {
+    pub(super) fn runs_within_grant(&self, requested: Option<RunId>) -> Result<Option<RunId>> {
         let only = requested.or_else(|| self.grant.only_run_id.clone());
         self.grant.require_run(only.as_ref()).map(|()| only)
     }

@@ -19,10 +19,10 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{Shared, envelope::RequestId};
 
-/// For a request's head to arrive, on a new connection or an idle one.
+/// A request's head must arrive within this time, on a new connection or an idle one.
 const HEADER_TIME: Duration = Duration::from_secs(10);
 
-/// For a client to take any of a response.
+/// A client that takes none of a response for this long is dropped.
 const STALL_TIME: Duration = Duration::from_secs(30);
 
 pub(super) async fn accept(
@@ -44,7 +44,7 @@ pub(super) async fn accept(
             continue;
         };
         let _ = stream.set_nodelay(true);
-        // Only Linux has this. The kernel then drops a client that stops reading.
+        // This option, which only Linux has, makes the kernel drop a client that stops reading.
         let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, STALL_TIME.as_millis() as u32);
         let (router, tls, shutdown) = (router.clone(), tls.clone(), connections.watcher());
         tokio::spawn(async move {
@@ -85,7 +85,8 @@ async fn turn_away(mut stream: TcpStream, is_tls: bool) -> std::io::Result<()> {
             "the gateway has too many connections; try again",
         );
         let head = format!(
-            "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\n\
+            "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\n\
+             retry-after: 1\r\n\
              connection: close\r\ncontent-length: {}\r\n\r\n",
             body.len()
         );

@@ -106,7 +106,7 @@ pub(super) fn with_type(content_type: HeaderValue, body: impl Into<Body>) -> Res
     response
 }
 
-/// An error on its way to [`frame`](super::frame::frame), which gives it its body.
+/// An error on its way to the layer that gives it its body.
 #[derive(Clone)]
 pub(super) struct Refusal(pub Error);
 
@@ -125,7 +125,7 @@ impl IntoResponse for Refusal {
             Kind::Unauthenticated => StatusCode::UNAUTHORIZED,
             Kind::Denied => StatusCode::FORBIDDEN,
             Kind::NotFound => StatusCode::NOT_FOUND,
-            Kind::Conflict | Kind::Unsettled => StatusCode::CONFLICT,
+            Kind::Conflict | Kind::Unstable => StatusCode::CONFLICT,
             Kind::Precondition => StatusCode::PRECONDITION_FAILED,
             Kind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Kind::Overloaded => StatusCode::TOO_MANY_REQUESTS,

@@ -25,10 +25,10 @@ impl<T: DeserializeOwned> FromRequest<Shared> for Json<T> {
     async fn from_request(request: Request, _: &Shared) -> Result<Self, Refusal> {
         let media_type =
             request.headers().get(header::CONTENT_TYPE).map(|it| it.to_str().unwrap_or(""));
-        let is_json = |it: &str| {
-            it.split(';')
-                .next()
-                .is_some_and(|it| it.trim().eq_ignore_ascii_case("application/json"))
+        let is_json = |header: &str| {
+            header.split(';').next().is_some_and(|media_type| {
+                media_type.trim().eq_ignore_ascii_case("application/json")
+            })
         };
         let is_json = media_type.is_none_or(is_json);
         let body = tokio::time::timeout(

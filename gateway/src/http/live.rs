@@ -10,14 +10,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use stillgreen_ledger::{Ledger, Result, Run, now};
-use stillgreen_protocol::{Digest, Finding, Id, LiveReport, Standing};
-use stillgreen_sql::Schema;
+use stillgreen_integrations::Issuer;
+use stillgreen_ledger::{Grant, Ledger, Result, Run, now};
+use stillgreen_protocol::{Digest, Finding, LiveReport, ReceiptState, RunId};
 use stillgreen_worktree::{Watched, Watcher};
 
-use crate::tokens::{Grant, Issuer};
-
-/// Of receipts, counted by their JSON. Past this, the memo starts afresh.
+/// The memo starts afresh once the JSON of its receipts is larger than this.
 const MEMO_BYTES: usize = 32 << 20;
 
 pub(super) struct Live {
@@ -29,18 +27,18 @@ pub(super) struct Live {
 }
 
 struct Memo {
-    /// It never writes, so `data_version` tells it of every write.
+    /// This connection never writes, so `data_version` tells it of every write.
     ledger: Ledger,
     version: i64,
-    schema_version: i64,
-    /// By the digest of a token whose signature has been checked.
+    schema_cookie: i64,
+    /// The key is the digest of a token whose signature has been checked.
     grants: HashMap<Digest, Arc<Grant>>,
-    runs: HashMap<Id, Arc<Remembered>>,
+    runs: HashMap<RunId, Arc<Remembered>>,
     bytes: usize,
 }
 
 struct Remembered {
-    standing: Standing,
+    sealed: ReceiptState,
     worktree: Arc<Worktree>,
 }
 
@@ -54,7 +52,7 @@ impl Live {
         let memo = Memo {
             ledger,
             version: -1,
-            schema_version: -1,
+            schema_cookie: -1,
             grants: HashMap::new(),
             runs: HashMap::new(),
             bytes: 0,
@@ -75,13 +73,13 @@ impl Live {
         if let Some(grant) = memo.grants.get(&digest) {
             return Ok(Arc::clone(grant));
         }
-        let grant = Arc::new(Grant::find(&memo.ledger, &issuer.authenticate(token)?)?);
+        let grant = Arc::new(issuer.authenticate(&memo.ledger, token)?);
         memo.grants.insert(digest, Arc::clone(&grant));
         Ok(grant)
     }
 
     /// The report, if neither the ledger nor the worktree must be read for it.
-    pub(super) fn known(&self, run: &Id) -> Option<LiveReport> {
+    pub(super) fn known(&self, run: &RunId) -> Option<LiveReport> {
         let remembered = Arc::clone(self.memo.lock().runs.get(run)?);
         remembered.worktree.was_read.store(true, Relaxed);
         let finding = if self.is_replica {
@@ -89,7 +87,7 @@ impl Live {
         } else {
             self.watcher.known(&remembered.worktree.watched)?
         };
-        Some(remembered.standing.project(&finding, now()))
+        Some(remembered.sealed.project(&finding, now()))
     }
 
     /// `None` if the Run has no receipt. It may block.
@@ -101,10 +99,11 @@ impl Live {
         } else {
             self.watcher.observe(&remembered.worktree.watched)
         };
-        Ok(Some(remembered.standing.project(&finding, now())))
+        Ok(Some(remembered.sealed.project(&finding, now())))
     }
 
-    /// Before each page of a long read, which must not go on serving what it knew at its start.
+    /// A long read calls this before each page, so as not to go on serving what it knew at its
+    /// start.
     pub(super) fn catch_up(&self) -> Result<()> {
         self.memo.lock().catch_up()
     }
@@ -114,31 +113,32 @@ impl Live {
             memo if memo.runs.contains_key(&run.id) => return Ok(memo.runs.get(&run.id).cloned()),
             memo => memo.version,
         };
-        let Some(standing) = ledger.standing(&run.id)? else { return Ok(None) };
+        let Some(sealed) = ledger.receipts().latest(&run.id)? else { return Ok(None) };
         let watch = || {
             Arc::new(Worktree {
-                watched: Watched::new(ledger.observer(run)),
+                watched: Watched::new(ledger.runs().observer(run)),
                 was_read: true.into(),
             })
         };
         let worktree = Arc::clone(
             self.worktrees.lock().entry((run.root.clone(), run.root_sha256)).or_insert_with(watch),
         );
-        let remembered = Arc::new(Remembered { standing, worktree });
+        let remembered = Arc::new(Remembered { sealed, worktree });
 
         let mut memo = self.memo.lock();
         // If the memo has moved on meanwhile, this may be older than the rest of it.
-        if memo.version == version && remembered.standing.is_lasting() {
+        if memo.version == version && remembered.sealed.is_lasting() {
             if memo.bytes > MEMO_BYTES {
                 memo.forget();
             }
-            memo.bytes += remembered.standing.receipt().json().len();
+            memo.bytes += remembered.sealed.receipt().json().len();
             memo.runs.insert(run.id.clone(), Arc::clone(&remembered));
         }
         Ok(Some(remembered))
     }
 
-    /// Gives back the watches and the memory of each worktree that was not read since the last call.
+    /// Gives back the watches and the memory of each worktree that was not read since the last
+    /// call.
     pub(super) fn release_idle(&self) {
         let worktrees: Vec<_> = self.worktrees.lock().values().cloned().collect();
         for worktree in worktrees.into_iter().filter(|it| !it.was_read.swap(false, Relaxed)) {
@@ -156,14 +156,14 @@ impl Live {
 
 impl Memo {
     fn catch_up(&mut self) -> Result<()> {
-        let version = self.ledger.first("PRAGMA data_version", &[])?.unwrap_or(-1);
+        let version = self.ledger.storage().data_version()?;
         if version != self.version {
             self.forget();
-            let schema_version = self.ledger.first("PRAGMA schema_version", &[])?.unwrap_or(-1);
-            if schema_version != self.schema_version {
-                self.ledger.check_schema(Schema::current())?;
+            let schema_cookie = self.ledger.storage().schema_cookie()?;
+            if schema_cookie != self.schema_cookie {
+                self.ledger.storage().check_schema()?;
             }
-            (self.version, self.schema_version) = (version, schema_version);
+            (self.version, self.schema_cookie) = (version, schema_cookie);
         }
         Ok(())
     }

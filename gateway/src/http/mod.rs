@@ -3,9 +3,9 @@
 mod caller;
 mod connections;
 mod envelope;
-mod frame;
-mod host;
 mod input;
+mod invitation;
+mod layers;
 mod live;
 mod openapi;
 mod page;
@@ -21,16 +21,14 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use axum::{Router, middleware::from_fn_with_state};
+use axum::Router;
 pub use openapi::document as openapi;
 pub use server::Server;
-use stillgreen_ledger::Result;
+use stillgreen_integrations::Issuer;
+use stillgreen_ledger::{Home, Result};
 use tokio::sync::Semaphore;
 
-use crate::{
-    Home,
-    tokens::{Invitation, Issuer},
-};
+use self::invitation::Invitation;
 
 /// How many bulk reads may be under way at once. Each holds about a megabyte.
 const MAX_STREAMS: usize = 64;
@@ -60,7 +58,7 @@ struct Gateway {
     stopping: AtomicBool,
 }
 
-/// It lives as long as the process, and sharing it costs no count of references.
+/// The gateway lives as long as the process.
 type Shared = &'static Gateway;
 
 impl Gateway {
@@ -84,9 +82,6 @@ impl Gateway {
     }
 
     fn router(&'static self) -> Router {
-        Router::from(routes::all())
-            .merge(page::routes())
-            .layer(tower::ServiceBuilder::new().layer(from_fn_with_state(self, frame::frame)))
-            .with_state(self)
+        layers::around(Router::from(routes::all()).merge(page::routes()), self).with_state(self)
     }
 }

@@ -9,6 +9,7 @@ use axum::{
 };
 use jiff::SignedDuration;
 use serde::Deserialize;
+use stillgreen_ledger::{Error, TokenScope};
 use stillgreen_protocol::Digest;
 
 use super::{
@@ -17,11 +18,12 @@ use super::{
     envelope::{Answer, RequestId},
     input::Json,
 };
-use crate::tokens::Scope;
 
 const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self'; connect-src 'self'; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'";
 
 macro_rules! asset {
     ($media_type:literal, $name:literal) => {
@@ -74,13 +76,10 @@ async fn sign_in(
 ) -> Answer {
     gateway.invitation.redeem(body.code)?;
     let token = gateway.pool.run(&gateway.pool.writing, |ledger| {
-        gateway.issuer.create(
-            ledger,
-            Scope::Control,
-            SESSION_LIFETIME,
-            None,
-            Some("the Delivery page"),
-        )
+        let (scope, label) = (TokenScope::Control, Some("the Delivery page"));
+        let grant =
+            ledger.tokens().create(scope, SESSION_LIFETIME, None, label, || Err(Error::bug()))?;
+        gateway.issuer.sign(&grant)
     });
     Ok(reply(request, &token.await?))
 }

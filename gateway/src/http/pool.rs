@@ -3,11 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use stillgreen_ledger::{Error, Kind, Ledger, Result};
-use stillgreen_sql::Schema;
+use stillgreen_ledger::{Access, Error, Home, Kind, Ledger, Result};
 use tokio::sync::Semaphore;
-
-use crate::{Access, Home};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 const LONGEST_QUEUE: usize = 256;
@@ -16,7 +13,7 @@ pub(super) struct Pool {
     home: Home,
     access: Access,
     idle: Mutex<Vec<Ledger>>,
-    /// Apart, so that writers who wait for the ledger hold up no reader.
+    /// The lanes are apart, so that writers who wait for the ledger hold up no reader.
     pub reading: Lane,
     pub writing: Lane,
 }
@@ -30,7 +27,7 @@ impl Pool {
     pub(super) fn open(home: Home, read_only: bool) -> Result<Self> {
         let access = if read_only { Access::Read } else { Access::Write };
         match access {
-            Access::Read => home.unchecked_ledger(access)?.check_schema(Schema::current())?,
+            Access::Read => home.unchecked_ledger(access)?.storage().check_schema()?,
             Access::Write => drop(home.ledger()?),
         }
         let lane = |width| Lane {
@@ -41,11 +38,7 @@ impl Pool {
     }
 
     pub(super) fn connect(&self) -> Result<Ledger> {
-        let ledger = self.home.unchecked_ledger(self.access)?;
-        ledger.execute("PRAGMA busy_timeout = 10000", &[])?;
-        // There are many of these connections, and a bulk read would fill each one's cache.
-        ledger.execute("PRAGMA cache_size = -2048", &[])?;
-        Ok(ledger)
+        self.home.pooled_ledger(self.access)
     }
 
     pub(super) async fn run<T: Send + 'static>(

@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf, sync::atomic::Ordering, thread, time::Duration};
 
 use hyper_util::server::graceful::GracefulShutdown;
-use stillgreen_ledger::{Kind, Result};
+use stillgreen_ledger::{Home, Kind, Result};
 use tokio::{
     net::TcpListener,
     runtime::Runtime,
@@ -13,7 +13,6 @@ use tokio::{
 use tokio_rustls::TlsAcceptor;
 
 use super::{Gateway, Options, Shared, connections::accept, tls::acceptor};
-use crate::Home;
 
 const SHUTDOWN_TIME: Duration = Duration::from_secs(10);
 const IDLE_WORKTREE: Duration = Duration::from_secs(600);

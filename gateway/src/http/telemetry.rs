@@ -1,4 +1,5 @@
-//! Request logs and metrics. Both name a route by its pattern, so nothing that a client sent is in them.
+//! Request logs and metrics. Both name a route by its pattern, so nothing that a client sent is in
+//! them.
 
 use std::{io::Write, time::Duration};
 

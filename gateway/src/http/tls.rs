@@ -1,3 +1,5 @@
+//! Sets up TLS from a certificate file and a key file.
+
 use std::{path::PathBuf, sync::Arc};
 
 use stillgreen_ledger::{Kind, Result};

@@ -13,7 +13,7 @@ use crate::{Ledger, Result};
 pub(super) struct Event {
     /// Counts the events from 1.
     pub number: i64,
-    /// Its position in [`FACTS`].
+    /// The position of the event's fact in [`FACTS`].
     pub fact: usize,
     pub row: i64,
     pub fact_sha256: Digest,
@@ -98,7 +98,7 @@ impl Chain {
     pub(super) fn note_rows_without_events(self, ledger: &Ledger, audit: &mut Audit) -> Result<()> {
         for (fact, seen) in FACTS.iter().zip(self.rows_seen) {
             let query = format!("SELECT rowid FROM {} WHERE rowid > ? OR rowid < 1", fact.table);
-            for row in ledger.all::<i64>(&query, values![seen])? {
+            for row in ledger.db.all::<i64>(&query, values![seen])? {
                 audit.note("row", format!("{} row {row}", fact.table), "it has no event");
             }
         }

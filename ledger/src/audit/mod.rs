@@ -21,7 +21,7 @@ use self::{
     chain::{Chain, Event},
     rows::RowCheck,
 };
-use crate::{Kind, Ledger, Result};
+use crate::{Auditor, Kind, Ledger, Result};
 
 /// A ledger this broken needs no longer a list.
 const MAX_FAULTS: usize = 1000;
@@ -30,7 +30,8 @@ const EVENTS_PER_BATCH: usize = 256;
 #[derive(Debug, Default, Serialize)]
 pub struct Audit {
     pub sound: bool,
-    /// The last link of the chain. Keep it elsewhere, and a later audit can prove that it is still there.
+    /// The last link of the chain. Keep it elsewhere, and a later audit can prove that it is still
+    /// there.
     pub head: Option<Digest>,
     pub events: i64,
     pub receipts: i64,
@@ -57,7 +58,7 @@ impl Audit {
     }
 }
 
-impl Ledger {
+impl Auditor<'_> {
     /// `helpers` are further connections to the same file, which share the work.
     /// `expected` is a head from an earlier audit. `progress` hears of steps done, out of how many.
     pub fn audit(
@@ -74,10 +75,10 @@ impl Ledger {
         if !audit.faults.is_empty() {
             return Ok(audit);
         }
-        self.read(|| {
+        self.db.read(|| {
             let schema = Schema::current();
-            let version = self.stored_version(schema)?;
-            for fault in self.schema_faults(version, schema)? {
+            let version = self.ledger.storage().stored_version(schema)?;
+            for fault in self.ledger.storage().schema_faults(version, schema)? {
                 audit.note("schema", "sqlite_schema", fault);
             }
             if !version.is_that_of(schema) {
@@ -94,7 +95,7 @@ impl Ledger {
                 other => other?,
             }
             if let Some(head) = expected
-                && !self.exists("SELECT 1 FROM events WHERE chain_sha256 = ?", values![head])?
+                && !self.db.exists(query!("event_with_link"), values![head])?
             {
                 audit.note(
                     "chain",
@@ -109,7 +110,7 @@ impl Ledger {
 
     /// What SQLite's own integrity check finds.
     fn file_faults(&self) -> Result<Vec<String>> {
-        match self.all::<String>("PRAGMA main.integrity_check", &[]) {
+        match self.db.all::<String>("PRAGMA main.integrity_check", &[]) {
             Ok(lines) => Ok(lines.into_iter().filter(|line| line != "ok").collect()),
             Err(error) if error.kind == Kind::Damaged => Ok(vec![error.message]),
             Err(error) => Err(error),
@@ -124,7 +125,7 @@ impl Ledger {
         audit: &mut Audit,
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<()> {
-        let total = self.first("SELECT coalesce(max(position), 0) FROM events", &[])?.unwrap_or(0);
+        let total = self.db.first(query!("event_count"), &[])?.unwrap_or(0);
         let (sender, batches) = mpsc::sync_channel::<Vec<Event>>(2 * helpers.len());
         let batches = &Mutex::new(batches);
         thread::scope(|scope| {
@@ -132,14 +133,17 @@ impl Ledger {
                 scope.spawn(move || {
                     let mut rows = RowCheck::new(&helper);
                     let next = || batches.lock().expect("receiving does not panic").recv().ok();
-                    helper.read(|| iter::from_fn(next).try_for_each(|batch| rows.check(&batch)))?;
+                    helper
+                        .db
+                        .read(|| iter::from_fn(next).try_for_each(|batch| rows.check(&batch)))?;
                     Ok(rows.faults)
                 })
             };
             let helping: Vec<_> = helpers.into_iter().map(help).collect();
 
-            let (mut chain, mut rows, mut batch) = (Chain::new(), RowCheck::new(self), Vec::new());
-            let replayed = self.each("SELECT * FROM events ORDER BY position", &[], |event| {
+            let (mut chain, mut rows, mut batch) =
+                (Chain::new(), RowCheck::new(self.ledger), Vec::new());
+            let replayed = self.db.each(query!("events"), &[], |event| {
                 batch.extend(chain.step(event, audit)?);
                 if batch.len() < EVENTS_PER_BATCH {
                     return Ok(());
@@ -162,7 +166,7 @@ impl Ledger {
             }
             faults.sort_by_key(|(position, _)| *position);
             faults.into_iter().for_each(|(_, it)| audit.note(it.kind, it.subject, it.problem));
-            chain.note_rows_without_events(self, audit)
+            chain.note_rows_without_events(self.ledger, audit)
         })
     }
 }

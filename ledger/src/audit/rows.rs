@@ -32,7 +32,7 @@ impl<'a> RowCheck<'a> {
         for event in events {
             let fact = &FACTS[event.fact];
             let mut verdict = Err(("row", Invalid("it has an event, but has been deleted".into())));
-            self.ledger.each(&self.row_queries[event.fact], values![event.row], |cells| {
+            self.ledger.db.each(&self.row_queries[event.fact], values![event.row], |cells| {
                 verdict = check_row(fact, cells, event).map_err(|broken| ("row", broken));
                 if verdict.is_ok() && fact.table == RECEIPTS {
                     let payload = cell(fact, cells, "payload_json");
@@ -64,7 +64,7 @@ impl<'a> RowCheck<'a> {
         ];
         let align = |rows: &Value| parsed_evidence(rows)?.check_alignment(&receipt);
         let mut verdict = None;
-        self.ledger.each(&self.evidence_query, parameters, |evidence| {
+        self.ledger.db.each(&self.evidence_query, parameters, |evidence| {
             verdict = Some(align(&evidence[0]));
             Ok(())
         })?;

@@ -4,13 +4,13 @@ mod source;
 mod state;
 
 use serde::{Deserialize, Serialize};
-use stillgreen_protocol::{Check, Digest, Id, Policy};
+use stillgreen_protocol::{Check, Digest, Policy, TokenId};
 use stillgreen_worktree::Repository;
 
 use self::state::Basis;
 pub(crate) use self::state::name_of_policy_in_force;
 pub use self::{source::PolicySource, state::PolicyState};
-use crate::{Kind, Ledger, Result, new_id, workspace_id};
+use crate::{Kind, Policies, Result, unique_name, workspace_id};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoredCheck {
@@ -27,33 +27,32 @@ struct Adoption {
     basis: Basis,
 }
 
-impl Ledger {
+impl Policies<'_> {
     /// Records that a person accepts the policy in place of the one in force. `token` is theirs, or
     /// `None` for `yes` typed at a terminal.
-    pub fn accept_policy(
+    pub fn accept(
         &self,
         repository: &Repository,
         state: &PolicyState,
-        token: Option<&Id>,
+        token: Option<&TokenId>,
     ) -> Result<()> {
         let branch = repository.branch()?.unwrap_or_default();
-        self.write(|| {
+        self.db.write(|| {
             let adoption = self.store_adoption(repository, &branch, state, Basis::Accepted)?;
-            self.note_consent(&adoption, token)
+            self.ledger.tokens().note_consent(&adoption, token)
         })
     }
 
     /// Puts the worktree under a policy, unless that needs a person.
-    pub fn admit_policy(&self, repository: &Repository, state: &PolicyState) -> Result<()> {
+    pub fn admit(&self, repository: &Repository, state: &PolicyState) -> Result<()> {
         let basis = state.basis.ok_or_else(|| state.refusal())?;
         if state.in_force.is_none() && state.policy == Policy::default() {
             // With no adoption, the file that comes later is still the first.
-            return self.write(|| self.store_policy(state).map(drop));
+            return self.db.write(|| self.store(state).map(drop));
         }
         let branch = repository.branch()?.unwrap_or_default();
-        let query = "SELECT * FROM policy_adoptions WHERE workspace_id = ? AND root = ? ORDER BY rowid DESC LIMIT 1";
-        let latest = self.first::<Adoption>(
-            query,
+        let latest = self.db.first::<Adoption>(
+            query!("latest_adoption"),
             values![&workspace_id(repository), repository.root.to_str()],
         )?;
         let is_adopted = latest.is_some_and(|it| {
@@ -69,7 +68,7 @@ impl Ledger {
         if is_adopted && state.newly_followed.is_none() {
             return Ok(());
         }
-        self.write(|| self.store_adoption(repository, &branch, state, basis).map(drop))
+        self.db.write(|| self.store_adoption(repository, &branch, state, basis).map(drop))
     }
 
     fn store_adoption(
@@ -78,10 +77,10 @@ impl Ledger {
         branch: &str,
         state: &PolicyState,
         basis: Basis,
-    ) -> Result<Id> {
-        let id = new_id("adoption");
+    ) -> Result<String> {
+        let id = unique_name("adoption");
         insert!(
-            self,
+            self.db,
             "policy_adoptions",
             id = &id,
             workspace_id = &workspace_id(repository),
@@ -90,25 +89,22 @@ impl Ledger {
             branch = branch,
             followed_branch = state.newly_followed.as_ref(),
             in_force_sha256 = state.in_force,
-            policy_sha256 = self.store_policy(state)?,
+            policy_sha256 = self.store(state)?,
             basis = basis.as_str(),
         )?;
         Ok(id)
     }
 
-    pub fn policy_checks(&self, policy: Digest) -> Result<Vec<StoredCheck>> {
-        self.all(
-            "SELECT * FROM policy_checks WHERE policy_sha256 = ? ORDER BY rowid",
-            values![policy],
-        )
+    pub fn checks(&self, policy: Digest) -> Result<Vec<StoredCheck>> {
+        self.db.all(query!("checks"), values![policy])
     }
 
-    fn store_policy(&self, state: &PolicyState) -> Result<Digest> {
+    fn store(&self, state: &PolicyState) -> Result<Digest> {
         let digest = state.policy.digest();
-        if !self.exists("SELECT 1 FROM policies WHERE policy_sha256 = ?", values![digest])? {
+        if !self.db.exists(query!("policy_exists"), values![digest])? {
             for StoredCheck { name, command, spec_sha256 } in state.checks() {
                 insert!(
-                    self,
+                    self.db,
                     "policy_checks",
                     policy_sha256 = digest,
                     name = name,
@@ -117,7 +113,7 @@ impl Ledger {
                 )?;
             }
             insert!(
-                self,
+                self.db,
                 "policies",
                 policy_sha256 = digest,
                 freshness = state.policy.freshness.as_str()

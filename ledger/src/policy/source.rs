@@ -20,7 +20,7 @@ impl PolicySource {
         let bytes = match self {
             Self::Worktree => read_from_worktree(repository)?,
             Self::Commit(revision) => {
-                let commit = repository.resolve(revision, "commit")?;
+                let commit = repository.resolve_commit(revision)?;
                 let file = commit.map(|commit| repository.read_file(&commit, POLICY_FILE));
                 file.transpose()?.flatten().ok_or_else(|| no_policy_at(revision))?
             }

@@ -1,17 +1,17 @@
 //! Which policy a worktree would run under, and whether it may.
 
 use stillgreen_protocol::{
-    Digest, Id, POLICY_FILE, Policy, PolicyRecord, UpstreamPolicy, printable, words,
+    Digest, POLICY_FILE, Policy, PolicyRecord, UpstreamPolicy, WorkspaceId, printable, words,
 };
 use stillgreen_worktree::Repository;
 
 use super::{PolicySource, StoredCheck, source::policy_at};
-use crate::{Error, Kind, Ledger, Result, environment_secrets, workspace_id};
+use crate::{Error, Kind, Policies, Result, environment_secrets, workspace_id};
 
 words! {
     /// The grounds on which a worktree comes under a policy.
     Basis {
-        /// It is the remote's default branch's, the last one accepted, or the first of all.
+        /// The policy is the remote's default branch's, the last one accepted, or the first of all.
         InForce = "in_force",
         /// A person has accepted it in place of the one in force.
         Accepted = "accepted",
@@ -29,7 +29,7 @@ pub struct PolicyState {
     /// The branch that the Workspace goes by from now on, unless it is the same as so far.
     pub(super) newly_followed: Option<String>,
     pub(super) in_force: Option<Digest>,
-    /// `None` until a person accepts it.
+    /// The basis is `None` until a person accepts the policy.
     pub(super) basis: Option<Basis>,
 }
 
@@ -77,13 +77,9 @@ fn stored_checks(policy: &Policy) -> Vec<StoredCheck> {
     checks.collect()
 }
 
-impl Ledger {
+impl Policies<'_> {
     /// Reads a policy and works out on what basis it may be used. It writes nothing.
-    pub fn policy_state(
-        &self,
-        repository: &Repository,
-        source: &PolicySource,
-    ) -> Result<PolicyState> {
+    pub fn state(&self, repository: &Repository, source: &PolicySource) -> Result<PolicyState> {
         let mut policy = source.read(repository)?;
         let found = repository.upstream_policy()?;
         let mut record = self.record_in(repository, policy.digest())?;
@@ -128,8 +124,8 @@ impl Ledger {
     }
 
     /// The worktree's policy if that counts, and else the one in force, as far as git has it.
-    pub fn trusted_policy(&self, repository: &Repository) -> Result<Policy> {
-        let state = self.policy_state(repository, &PolicySource::Worktree)?;
+    pub fn trusted(&self, repository: &Repository) -> Result<Policy> {
+        let state = self.state(repository, &PolicySource::Worktree)?;
         if !state.needs_a_person() {
             return Ok(state.policy);
         }
@@ -143,11 +139,11 @@ impl Ledger {
     /// A repository that was moved goes on from where it was under its former path.
     fn record_in(&self, repository: &Repository, policy: Digest) -> Result<PolicyRecord> {
         let root = repository.root.to_string_lossy();
-        let record = self.policy_record(&workspace_id(repository), &root, policy)?;
+        let record = self.record(&workspace_id(repository), &root, policy)?;
         if record.last_adopted.is_none()
-            && let Some(former) = self.run_before_move(&repository.root)?
+            && let Some(former) = self.ledger.runs().before_move(&repository.root)?
         {
-            return self.policy_record(&former.workspace_id, &former.root, policy);
+            return self.record(&former.workspace_id, &former.root, policy);
         }
         Ok(record)
     }
@@ -156,19 +152,21 @@ impl Ledger {
     pub fn checks_in_force(&self, state: &PolicyState) -> Result<Vec<StoredCheck>> {
         match (&state.upstream, state.in_force) {
             (Some(upstream), _) => Ok(stored_checks(&upstream.policy)),
-            (None, Some(adopted)) => self.policy_checks(adopted),
+            (None, Some(adopted)) => self.checks(adopted),
             (None, None) => Ok(Vec::new()),
         }
     }
 
-    pub(crate) fn policy_record(
+    pub(crate) fn record(
         &self,
-        workspace: &Id,
+        workspace: &WorkspaceId,
         root: &str,
         policy: Digest,
     ) -> Result<PolicyRecord> {
-        let query = include_str!("../../queries/policy_record.sql");
-        Ok(self.first(query, values![workspace, root, policy])?.expect("it selects one row"))
+        Ok(self
+            .db
+            .first(query!("policy_record"), values![workspace, root, policy])?
+            .expect("it selects one row"))
     }
 
     /// CI has no person to ask, and a pull request may be aimed at any branch. A ledger that has
@@ -180,8 +178,7 @@ impl Ledger {
         policy: &Policy,
         upstream: Option<&UpstreamPolicy>,
     ) -> Result<bool> {
-        let query = "SELECT 1 FROM policy_adoptions WHERE workspace_id = ? AND basis <> 'target'";
-        Ok(!self.exists(query, values![&workspace_id(repository)])?
+        Ok(!self.db.exists(query!("adoptions_of_own_files"), values![&workspace_id(repository)])?
             && (upstream.is_none_or(|it| it.policy == *policy)
                 || repository.is_remote_branch(revision)?))
     }

@@ -13,7 +13,7 @@ pub use self::{
     force::{PolicyRecord, UpstreamDigest, UpstreamPolicy},
     limits::{OutputLimit, Timeout},
 };
-use crate::{Digest, Freshness, Invalid, MAX_LIST_ITEMS, rules::at_most, text::excerpt};
+use crate::{Digest, Freshness, Invalid, MAX_LIST_ITEMS, receipt::rules::at_most, text::excerpt};
 
 pub const POLICY_FILE: &str = "stillgreen.toml";
 
@@ -22,7 +22,7 @@ pub const POLICY_FILE: &str = "stillgreen.toml";
 #[serde(deny_unknown_fields, default)]
 pub struct Policy {
     pub freshness: Freshness,
-    /// In the order in which they are written, and run.
+    /// The checks run in the order in which they are written.
     pub checks: IndexMap<String, Check>,
     /// Patterns of branches, or of whole refs, that may be pushed without evidence.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -139,7 +139,8 @@ impl Check {
         Digest::of_json(&("stillgreen-spec.v1", self.run.arguments(), &self.dir))
     }
 
-    /// Matches the paths, from the top of the repository, that `rewrites` names or that lie below one.
+    /// Matches the paths, from the top of the repository, that `rewrites` names or that lie below
+    /// one.
     pub fn rewritable(&self) -> Result<GlobSet, Invalid> {
         let invalid = |error: globset::Error| Invalid(format!("rewrites: {error}"));
         let mut set = GlobSet::builder();
@@ -165,7 +166,7 @@ impl Command {
     }
 }
 
-/// As one would type it in a shell.
+/// Writes the command as one would type it in a shell.
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

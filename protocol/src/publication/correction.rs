@@ -157,7 +157,8 @@ fn records_mut(list: &mut Value) -> impl Iterator<Item = &mut Value> {
     list.as_array_mut().into_iter().flatten().filter(|it| !it.is_null())
 }
 
-/// Checks that a readback is whole, and replaces each user by their id: the rest varies by endpoint.
+/// Checks that a readback is whole, and replaces each user by their id: the rest varies by
+/// endpoint.
 fn normalised(readback: &Value) -> Result<Value, Invalid> {
     let has = |what: &str, record: &Value, fields: &[&str]| match fields
         .iter()
@@ -223,7 +224,7 @@ fn with_user_ids(value: &Value) -> Value {
     }
 }
 
-/// As a JSON pointer.
+/// Finds where two values first differ, as a JSON pointer.
 fn first_difference(expected: &Value, actual: &Value) -> Option<String> {
     let below = |key: &dyn std::fmt::Display, sides| match sides {
         (Some(expected), Some(actual)) => {

@@ -1,3 +1,5 @@
+//! An intent describes one write to a forge, and is known by its digest.
+
 use serde::{Deserialize, Serialize, de};
 use serde_json::{Map, Value};
 
@@ -8,7 +10,7 @@ const MAX_BYTES: usize = 64 << 10;
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 words! {
-    /// In the order in which they run when several are given.
+    /// When several operations are given, they run in this order.
     #[derive(PartialOrd, Ord)]
     Operation {
         Push = "push",
@@ -52,9 +54,11 @@ impl Intent {
     }
 
     pub fn check_target(target: &str) -> Result<(), Invalid> {
-        let is_name = |it: &str| {
-            !matches!(it, "" | "." | "..")
-                && it.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
+        let is_name = |name: &str| {
+            !matches!(name, "" | "." | "..")
+                && name
+                    .chars()
+                    .all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
         };
         require!(
             target.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name)),
@@ -81,7 +85,7 @@ fn check_size(bytes: usize) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// By RFC 8785.
+/// Writes a value in the canonical form of RFC 8785.
 pub fn canonical_json(value: &impl Serialize) -> String {
     serde_json_canonicalizer::to_string(value).expect("it has string keys and finite numbers")
 }

@@ -75,8 +75,9 @@ impl Proposal {
         proposal.action.check_wording().map(|()| proposal)
     }
 
-    /// Reads an intent that was admitted earlier. The rules of wording grow stricter as more secrets
-    /// are recognised, and that must not make history unreadable, so they are not applied again.
+    /// Reads an intent that was admitted earlier. The rules of wording grow stricter as more
+    /// secrets are recognised, and that must not make history unreadable, so they are not applied
+    /// again.
     pub fn parse_stored(intent: &[u8], scope: &[u8], snapshot: &[u8]) -> Result<Self, Invalid> {
         let given = Intent::parse(intent)?;
         let made = Self::assemble(

@@ -27,7 +27,7 @@ pub struct ApprovedSnapshot {
     pub issue_body: String,
     pub issue_state: String,
     pub merge_base: CommitId,
-    /// Oldest first.
+    /// The commits are listed oldest first.
     pub commits: Vec<Commit>,
     pub paths: Vec<String>,
 }

@@ -11,11 +11,17 @@ use crate::{
 pub fn check_prose(what: &str, text: &str) -> Result<(), Invalid> {
     let closing = pattern!(
         Regex,
-        r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)[:\s]+(?:(?:[\w.-]+/[\w.-]+)?[#!]\d+|https?://\S+/(?:issues|pulls?)/\d+)"
+        concat!(
+            r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)[:\s]+",
+            r"(?:(?:[\w.-]+/[\w.-]+)?[#!]\d+|https?://\S+/(?:issues|pulls?)/\d+)",
+        )
     );
     let skip = pattern!(
         Regex,
-        r"(?i)\[(?:(?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]|skip-checks:\s*true|\*\*\*NO_CI\*\*\*"
+        concat!(
+            r"(?i)\[(?:(?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]",
+            r"|skip-checks:\s*true|\*\*\*NO_CI\*\*\*",
+        )
     );
     require!(
         !text.replace("\r\n", "\n").contains(|it: char| it.is_control() && !"\n\t".contains(it)),
@@ -33,7 +39,7 @@ pub fn check_prose(what: &str, text: &str) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// Returns the subject.
+/// Checks a commit's message, and returns its subject.
 pub fn check_commit_message<'a>(commit: &str, message: &'a [u8]) -> Result<&'a str, Invalid> {
     let what = format!("the message of commit {commit:.12}");
     let message = str::from_utf8(message).map_err(|_| Invalid(format!("{what} is not UTF-8")))?;

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use crate::printable::colour_length;
+use crate::escapes::colour_length;
 
 pub(super) struct Uncoloured<'a> {
     pub text: Cow<'a, [u8]>,

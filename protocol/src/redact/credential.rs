@@ -21,12 +21,13 @@ const CREDENTIAL_EXTENSIONS: &str = "p12 pfx jks keystore kdbx keytab tfstate";
 /// Settings with these words in their names are credentials once they hold a secret.
 const LOGIN_WORDS: &str = "secret secrets credentials creds kubeconfig tfvars npmrc \
     yarnrc terraformrc boto rclone kaggle databrickscfg sentryclirc accesstokens keystore";
-/// So are the settings in these folders.
+/// Settings in these folders are credentials once they hold a secret.
 const LOGIN_FOLDERS: &str = ".aws .azure .bundle .cargo .composer .docker .gradle .kube .m2 .nuget \
     .oci .secrets .terraform.d secrets credentials gcloud gh glab-cli doctl";
 /// These also name design tokens and the labels of forms, so there the secret must look random.
 const FAINT_LOGIN_WORDS: &str = "token tokens password passwords auth login credential";
-const SETTINGS_EXTENSIONS: &str = "json yaml yml toml ini cfg cnf conf config properties xml txt csv tfvars key token secret \
+const SETTINGS_EXTENSIONS: &str = "json yaml yml toml ini cfg cnf conf config \
+    properties xml txt csv tfvars key token secret \
     jsonc json5 jwk jwks hcl plist tsv rc local ovpn pubxml publishsettings";
 /// The keys of translations and schemas are named like those of settings.
 const DESCRIPTIVE_WORDS: &str = "example examples sample samples template templates schema schemas \

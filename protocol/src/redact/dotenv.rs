@@ -13,11 +13,11 @@ pub fn is_dotenv(name: &str) -> bool {
 
 #[derive(PartialEq)]
 pub(super) enum Role {
-    /// It is where secrets go, as `.env` and `.env.production` are.
+    /// The file is meant for secrets, as `.env` and `.env.production` are.
     Private,
-    /// It is as often shared as not, as `.env.test` and `.envrc` are.
+    /// The file is as often shared as not, as `.env.test` and `.envrc` are.
     Either,
-    /// It shows what to fill in, as `.env.example` does.
+    /// The file shows what to fill in, as `.env.example` does.
     Template,
 }
 
@@ -141,7 +141,8 @@ mod tests {
 
     #[test]
     fn the_usual_dialects_are_read() {
-        let text = "\u{feff}A=1\r\nuse flake\nexport B = 'x y' # why\nC=\"p\\\"\\nq\nr\"\n# D=4 # old\nE: 5";
+        let text = "\u{feff}A=1\r\nuse flake\nexport B = 'x y' # why\n\
+            C=\"p\\\"\\nq\nr\"\n# D=4 # old\nE: 5";
         let expected = [("A", "1"), ("B", "x y"), ("C", "p\"\nq\nr"), ("D", "4"), ("E", "5")];
         assert_eq!(assignments(text), expected.map(|(name, value)| (name, value.to_owned())));
     }

@@ -29,7 +29,8 @@ enum Syntax {
     Loose,
     /// `name value`, or the two side by side in a list or a record, which anything may be.
     Implied,
-    /// `name = Wrapper("value")` or `name: ["value"]`, where a string may also be a prompt or a key.
+    /// `name = Wrapper("value")` or `name: ["value"]`, where a string may also be a prompt or a
+    /// key.
     Wrapped,
 }
 
@@ -41,7 +42,7 @@ struct Value<'a> {
     is_name_quoted: bool,
     /// The quote that opened it, with the backslashes that escape that quote.
     quote: &'a [u8],
-    /// From its first byte to the end of the text.
+    /// The text from the value's first byte onwards.
     rest: &'a [u8],
 }
 

@@ -1,8 +1,8 @@
 //! Keeps secrets out of whatever is stored or shown.
 //!
-//! A secret is recognised in three ways: by its shape, by the name that stands before it, or because
-//! its value is known from the environment or a dotenv file. Hiding too much has a price as well,
-//! since it hides the failure that someone needs to read.
+//! A secret is recognised in three ways: by its shape, by the name that stands before it, or
+//! because its value is known from the environment or a dotenv file. Hiding too much has a price as
+//! well, since it hides the failure that someone needs to read.
 
 mod colours;
 mod continued;

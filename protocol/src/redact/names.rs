@@ -5,17 +5,18 @@ use super::is_among;
 /// How strongly a name suggests that its value is a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Suspicion {
-    /// As `key`, which counts for a variable, but in output mostly belongs to a map.
+    /// A name like `key` counts for a variable, but in output it mostly belongs to a map.
     Slight,
-    /// As `token`, which lexers use too, so the value must look the part.
+    /// A name like `token` is used by lexers too, so the value must look the part.
     Fair,
-    /// As `password`.
+    /// A name like `password` is seldom given to anything but a secret.
     Strong,
 }
 
 /// Every name that counts in output holds one of these. A first letter is left out where the rest
 /// is rare enough, so that one clue serves both `token` and `Token`.
-pub(super) const CLUES: &str = "oken OKEN ecret ECRET pass Pass PASS pwd Pwd PWD _pw _PW key Key KEY \
+pub(super) const CLUES: &str = "oken OKEN ecret ECRET pass Pass PASS pwd Pwd PWD \
+    _pw _PW key Key KEY \
     auth Auth AUTH redential REDENTIAL ession ESSION ebhook EBHOOK _PAT _DSN _SALT _CREDS";
 
 /// A name that ends in one of these is about a secret, and does not hold it.
@@ -93,7 +94,7 @@ pub(super) fn is_public(name: &str) -> bool {
     words(name).iter().any(|word| is_among(word, PUBLIC))
 }
 
-/// In lower case, whether the name is written as `api_key`, `Api-Key` or `apiKey`.
+/// Splits a name into lower-case words, whether it is `api_key`, `Api-Key` or `apiKey`.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::with_capacity(name.len() + 4);
     let mut previous = ' ';
@@ -118,7 +119,8 @@ mod tests {
             (Some(Strong), "clientSecret _authToken AccountKey NPM_TOKEN API_KEY_2 api.key"),
             (
                 Some(Fair),
-                "token EXPECTED_TOKEN AUTH_HEADER next_token STRIPE_KEY SECRET_KEY_BASE CHAT_WEBHOOK_URL GH_PAT",
+                "token EXPECTED_TOKEN AUTH_HEADER next_token STRIPE_KEY \
+                 SECRET_KEY_BASE CHAT_WEBHOOK_URL GH_PAT",
             ),
             (Some(Slight), "key KEY PASS max_tokens MYSECRETVALUE STORAGE_CONNECTION_STRING"),
             (None, "PWD OLDPWD PATH SSH_AUTH_SOCK GIT_AUTHOR_NAME GIT_CONFIG_KEY_0 GIT_ASKPASS"),

@@ -30,8 +30,8 @@ pub(super) fn closing(text: &[u8]) -> Option<Range<usize>> {
     Some(line.find(text)?.range())
 }
 
-/// Whether a file is a key in the binary form of PKCS #8, PKCS #1 or SEC 1. Each is one sequence that
-/// begins with a version, which a certificate and a public key do not.
+/// Whether a file is a key in the binary form of PKCS #8, PKCS #1 or SEC 1. Each is one sequence
+/// that begins with a version, which a certificate and a public key do not.
 pub(super) fn is_der(content: &[u8]) -> bool {
     let (length, body) = match content {
         [0x30, 0x82, high, low, body @ ..] => (u16::from_be_bytes([*high, *low]), body),
@@ -47,12 +47,16 @@ pub(super) fn is_der(content: &[u8]) -> bool {
         )
 }
 
-/// The opening line alone also appears in parsers and in documentation, so key material must follow.
+/// The opening line alone also appears in parsers and in documentation, so key material must
+/// follow.
 pub(super) fn is_in(content: &[u8]) -> bool {
     opening(content).is_some()
         && pattern!(
             Regex,
-            r"(?-u)(?:PRIVATE KEY(?: BLOCK)?[- ]----|Private-Lines: \d+)(?:\s|\\[rn]|[\w-]+: [^\n]*\n)+[A-Za-z0-9+/]{32}"
+            concat!(
+                r"(?-u)(?:PRIVATE KEY(?: BLOCK)?[- ]----|Private-Lines: \d+)",
+                r"(?:\s|\\[rn]|[\w-]+: [^\n]*\n)+[A-Za-z0-9+/]{32}",
+            )
         )
         .is_match(content)
 }

@@ -51,8 +51,8 @@ fn is_secret(name: &str, value: &str) -> bool {
     }
 }
 
-/// Whether a machine made the value, and it is not a password's hash, a cipher text, an address on a
-/// blockchain, or one of Google's keys that ship inside apps.
+/// Whether a machine made the value, and it is not a password's hash, a cipher text, an address on
+/// a blockchain, or one of Google's keys that ship inside apps.
 fn is_made(value: &str, length: usize) -> bool {
     let is_open = ["$", "ENC", "encrypted:", "0x", "AIza"].iter().any(|it| value.starts_with(it));
     has_random_word(value, length) && !(is_open || is_typed(value) || is_placeholder(value))

@@ -113,12 +113,19 @@ const SHAPES: &[Shape] = &[
     place(
         "bearer",
         "uthorization|UTHORIZATION",
-        r#"(?i)authorization[\\"'\]]*[ \t]*(?:[:=,]|=>)[ \t\\"'\[]*(?:basic|bearer|token|bot|apikey|negotiate|ntlm)[ \t]+([\w.~+/=:-]{8,})"#,
+        concat!(
+            r#"(?i)authorization[\\"'\]]*[ \t]*(?:[:=,]|=>)[ \t\\"'\[]*"#,
+            r"(?:basic|bearer|token|bot|apikey|negotiate|ntlm)[ \t]+([\w.~+/=:-]{8,})",
+        ),
     ),
     place(
         "cookie",
         "ookie|OOKIE",
-        r#"(?i)set-cookie[\\"']*:[ \t\\"'\[]*[\w.-]+=([^\s;"'\\]{8,})|cookie[\\"']*[: ][ \t\\"']*[\w.-]+=([^\s;"'\\]{8,}(?:; ?[\w.-]+=[^\s;"'\\]*)*|[^\s;"'\\]*(?:; ?[\w.-]+=[^\s;"'\\]*)+)"#,
+        concat!(
+            r#"(?i)set-cookie[\\"']*:[ \t\\"'\[]*[\w.-]+=([^\s;"'\\]{8,})"#,
+            r#"|cookie[\\"']*[: ][ \t\\"']*[\w.-]+=([^\s;"'\\]{8,}(?:; ?[\w.-]+=[^\s;"'\\]*)*"#,
+            r#"|[^\s;"'\\]*(?:; ?[\w.-]+=[^\s;"'\\]*)+)"#,
+        ),
     ),
     // Addresses.
     Shape {
@@ -145,7 +152,10 @@ const SHAPES: &[Shape] = &[
     faint_place(
         "webhook",
         "hooks.|ebhook",
-        r"(?:hooks\.slack\.com/[a-z]+|hooks\.zapier\.com/hooks/catch|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w*)/([\w/@-]{16,})",
+        concat!(
+            r"(?:hooks\.slack\.com/[a-z]+|hooks\.zapier\.com/hooks/catch",
+            r"|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w*)/([\w/@-]{16,})",
+        ),
     ),
     // Commands that take a password with no name before it.
     place(
@@ -161,13 +171,19 @@ const SHAPES: &[Shape] = &[
     place(
         "secret",
         "sshpass |mysql|mariadb| login |redis-cli ",
-        r#"(?:sshpass -p ?|(?:mysql|mariadb)[\w-]* (?:[^\n\r|;&]* )?-p|(?:docker|podman|az|oc|registry) login (?:[^\n\r|;&]* )?-p |redis-cli (?:[^\n\r|;&]* )?-a )(?:'([^'\n\r]+)|"([^"\n\r]+)|([^\s"']+))"#,
+        concat!(
+            r"(?:sshpass -p ?|(?:mysql|mariadb)[\w-]* (?:[^\n\r|;&]* )?-p",
+            r"|(?:docker|podman|az|oc|registry) login (?:[^\n\r|;&]* )?-p ",
+            r"|redis-cli (?:[^\n\r|;&]* )?-a )",
+            r#"(?:'([^'\n\r]+)|"([^"\n\r]+)|([^\s"']+))"#,
+        ),
     ),
     place(
         "secret",
         "twine |mongo|sqlcmd |bcp |nuget |secret set |unzip |ldap",
         argument!(
-            r"\b(?:twine|mongo(?:sh|dump|restore|export|import)) (?:-[^\n\r|;&]*? |upload (?:[^\n\r|;&]*? )?|mongodb[^\n\r|;]*? )??-p ",
+            r"\b(?:twine|mongo(?:sh|dump|restore|export|import)) ",
+            r"(?:-[^\n\r|;&]*? |upload (?:[^\n\r|;&]*? )?|mongodb[^\n\r|;]*? )??-p ",
             r"|\b(?:sqlcmd|bcp|unzip) (?:[^\n\r|;&]*? )??-P ?",
             r"|\bnuget (?:push|delete) (?:[^\n\r|;&]*? )??-k ",
             r"|\bsecret set (?:[^\n\r|;&]*? )??(?:--body|-b)[ =]",

@@ -42,10 +42,10 @@ impl Redactor {
         if self.searched > LONGEST_LINE && self.pending.len() < 2 * self.searched {
             return Vec::new();
         }
-        let settled = self.secrets.unfinished(&self.pending);
-        let cut = match memchr::memrchr2(b'\n', b'\r', &self.pending[..settled]) {
-            Some(line_end) if settled - line_end <= LONGEST_LINE => line_end + 1,
-            _ if settled > LONGEST_LINE => settled - OVERLAP,
+        let decided = self.secrets.unfinished(&self.pending);
+        let cut = match memchr::memrchr2(b'\n', b'\r', &self.pending[..decided]) {
+            Some(line_end) if decided - line_end <= LONGEST_LINE => line_end + 1,
+            _ if decided > LONGEST_LINE => decided - OVERLAP,
             _ => 0,
         };
         self.release(cut)

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::{Secrets, pattern};
-use crate::{Invalid, Summary};
+use crate::{Invalid, Summary, escapes::without_escapes};
 
 pub(crate) const SUMMARY_LENGTH: usize = 512;
 
@@ -11,11 +11,7 @@ pub(crate) const SUMMARY_LENGTH: usize = 512;
 pub fn summary(text: &str) -> Summary {
     let mut text = text.to_owned();
     if text.contains(char::is_control) {
-        let escapes = pattern!(
-            Regex,
-            r"(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[@-_]"
-        );
-        text = escapes.replace_all(&text, "").replace(['\n', '\r', '\t'], " ");
+        text = without_escapes(&text).replace(['\n', '\r', '\t'], " ");
         text.retain(|character| !character.is_control());
     }
     text = Secrets::default().redact(&text);
@@ -36,7 +32,11 @@ fn remove_private(text: &str) -> String {
     }
     let assignment = pattern!(
         Regex,
-        r#"(?i)[a-z0-9_-]*(?:api|access|auth|secret|token|password)[_-]?(?:key|token|secret)?(?:\[REDACTED:[^\]]*\]|\s)*[:=]\s*(?:"[^"]*"|'[^']*'|\S+)|sk-[a-z0-9_-]{16,}"#
+        concat!(
+            r"(?i)[a-z0-9_-]*(?:api|access|auth|secret|token|password)[_-]?(?:key|token|secret)?",
+            r#"(?:\[REDACTED:[^\]]*\]|\s)*[:=]\s*(?:"[^"]*"|'[^']*'|\S+)"#,
+            r"|sk-[a-z0-9_-]{16,}",
+        )
     );
     let path =
         pattern!(Regex, r#"(^|[\s"'(=])(?:[A-Za-z]:[\\/]\S*|\\\\\S+|~?/\S+)|()(?i:file)://\S*"#);
@@ -55,7 +55,11 @@ pub(crate) fn check_public(text: &str) -> Result<(), Invalid> {
     require!(!path.is_match(text), "expected no host path");
     let secret = pattern!(
         Regex,
-        r"sk-[A-Za-z0-9_-]{16,}|(?-u:\b)(?i:(?:api|access|auth|secret|token|password)[_-]?(?:key|token|secret)?)\s*[:=]\s*\S"
+        concat!(
+            r"sk-[A-Za-z0-9_-]{16,}",
+            r"|(?-u:\b)(?i:(?:api|access|auth|secret|token|password)[_-]?(?:key|token|secret)?)",
+            r"\s*[:=]\s*\S",
+        )
     );
     let unmarked = pattern!(Regex, r"\[REDACTED:[^\]]*\]").replace_all(text, "");
     require!(!secret.is_match(&unmarked), "expected no secret-like value");

@@ -1,4 +1,5 @@
-//! Files that are one secret and nothing else, as Docker's secrets and Ansible's vault password are.
+//! Files that are one secret and nothing else, as Docker's secrets and Ansible's vault password
+//! are.
 
 use super::{
     is_among,

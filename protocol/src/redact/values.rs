@@ -13,7 +13,7 @@ const DEFAULT_WORDS: &str = "password pass passwd secret token key api jwt app d
     username development localhost";
 /// A value with one of these words is made up.
 const MADE_UP_WORDS: &str = "dev local ci not no todo none change replace insert here";
-/// So is one with a word that begins or ends like this.
+/// A value is made up if one of its words begins or ends with one of these.
 const MADE_UP_PARTS: &str =
     "test dummy fake mock example sample placeholder changeme changethis your insecure unused xxx";
 
@@ -108,7 +108,8 @@ mod tests {
 
     #[test]
     fn placeholders_are_told_from_values() {
-        let placeholders = "dummy test-key-123 put-yours-here ${TOKEN} $TOKEN <token> postgres 3000 \
+        let placeholders = "dummy test-key-123 put-yours-here ${TOKEN} $TOKEN \
+            <token> postgres 3000 \
             not-a-real-secret sk_test_123 changeme 00000000000000000000 /run/secrets/db ****";
         for value in placeholders.split(' ') {
             assert!(is_placeholder(value), "{value}");

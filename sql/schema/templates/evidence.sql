@@ -1,6 +1,8 @@
 -- All that the rows say about a Run, one of its checkpoints and some of its jobs, as JSON.
 -- Sealing builds a receipt from it, and the guard and the audit hold a receipt against it. The
 -- audit sets the `_until` rowids so as to see the ledger, and its rules, as they were at the time.
+-- The joins start from the cited ids, and `+job.run_id` has each job found by its id and not among
+-- all of its Run's. `+rowid` has the binding found by its Run and not in a range of rowids.
 SELECT stillgreen_json(
   'binding:json', {binding},
   'base_commit', binding.base_commit,

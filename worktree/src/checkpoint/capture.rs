@@ -1,4 +1,4 @@
-//! Describes a surveyed worktree as a checkpoint.
+//! Describes a scanned worktree as a checkpoint.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -12,14 +12,14 @@ use super::{
     Source,
     conversion::Conversion,
     differing,
-    keeper::{Keeper, Origin},
     nesting::covering,
     permissions::Permissions,
     revealed::Revealed,
     staging::{Inner, Staging, read_file},
+    storing::{Origin, StoragePlan},
 };
 use crate::{
-    Error, RepoPath, Repository, Result, Survey,
+    Error, RepoPath, Repository, Result, Scan,
     git::{Blobs, Tree, index_digest},
 };
 
@@ -32,24 +32,24 @@ pub struct Capture {
 
 impl Capture {
     /// Refuses more changes than a receipt can list.
-    pub fn new(root: &Path, survey: &Survey, base: &CommitId) -> Result<Self> {
-        Self::with_limit(root, survey, base, MAX_CHANGED_FILES)
+    pub fn new(root: &Path, scan: &Scan, base: &CommitId) -> Result<Self> {
+        Self::with_limit(root, scan, base, MAX_CHANGED_FILES)
     }
 
-    /// For the two sides of a restore, which must be undoable however much it changes.
-    pub fn of_any_size(root: &Path, survey: &Survey, base: &CommitId) -> Result<Self> {
-        Self::with_limit(root, survey, base, usize::MAX)
+    /// Sets no limit on size, since a restore must be undoable however much it changes.
+    pub fn of_any_size(root: &Path, scan: &Scan, base: &CommitId) -> Result<Self> {
+        Self::with_limit(root, scan, base, usize::MAX)
     }
 
-    fn with_limit(root: &Path, survey: &Survey, base: &CommitId, limit: usize) -> Result<Self> {
-        let mut stagings = stage_all(root, survey)?;
+    fn with_limit(root: &Path, scan: &Scan, base: &CommitId, limit: usize) -> Result<Self> {
+        let mut stagings = stage_all(root, scan)?;
         let revealed = Revealed::load(&stagings[0].1.repository)?.withhold(&mut stagings);
         let manifest = stagings.iter().flat_map(|(prefix, staging)| {
             staging.files.iter().map(|(path, it)| (prefix.join(path.as_bytes()), *it))
         });
         let permissions = Permissions::read(root, manifest);
         let (_, top) = stagings.remove(0);
-        let parts = survey.parts();
+        let parts = scan.parts();
         if (&top.head, index_digest(&top.index)) != (&parts.head_commit, parts.index_sha256) {
             return Err(Error::Unstable(RepoPath::new(".git")));
         }
@@ -63,36 +63,35 @@ impl Capture {
         let first_revealed = revealed
             .first()
             .map(|gap| Obstacle { kind: ObstacleKind::Withheld, path: gap.path.clone() });
-        let empty_folders = empty_folders(survey, &revealed);
-        let mut keeper = Keeper { gaps: revealed, ..Keeper::default() };
-        let mut layers = vec![keeper.layer(&top, RepoPath::default(), base, base_tree)?];
+        let empty_folders = empty_folders(scan, &revealed);
+        let mut plan = StoragePlan { gaps: revealed, ..StoragePlan::default() };
+        let mut layers = vec![plan.layer(&top, RepoPath::default(), base, base_tree)?];
         for (prefix, staging) in stagings {
-            layers.push(keeper.layer(&staging, prefix, &staging.head, &staging.head_tree)?);
+            layers.push(plan.layer(&staging, prefix, &staging.head, &staging.head_tree)?);
         }
-        let index = keeper.index(&top, base_tree)?;
-        let (tree, withheld) = committables(&top, &layers[0], base_tree, &keeper.gaps);
+        let index = plan.index(&top, base_tree)?;
+        let (tree, withheld) = committables(&top, &layers[0], base_tree, &plan.gaps);
         let conflicts = changes.iter().filter(|change| change.conflicted);
-        keeper
-            .gaps
+        plan.gaps
             .extend(conflicts.map(|it| Gap { kind: GapKind::Conflict, path: it.path.clone() }));
         let contents = Contents {
-            branch: survey.branch.clone(),
+            branch: scan.branch.clone(),
             layers,
             index,
             tree,
             changes,
-            gaps: keeper.gaps.into_iter().collect(),
+            gaps: plan.gaps.into_iter().collect(),
             obstacle: top.obstacles.first().cloned().or(withheld).or(first_revealed),
             permissions,
             empty_folders,
             undo_notes: Default::default(),
         };
-        Ok(Self { contents, repository: top.repository, origins: keeper.origins })
+        Ok(Self { contents, repository: top.repository, origins: plan.origins })
     }
 
     /// Has the checkpoint say by itself what is at a path, where it relied on git to say so.
     /// `file` must be what is on the disk there. Returns whether that changed anything.
-    pub(super) fn pin(&mut self, path: &RepoPath, file: Option<Kept>) -> bool {
+    pub(crate) fn pin(&mut self, path: &RepoPath, file: Option<Kept>) -> bool {
         let Contents { layers, undo_notes, .. } = &mut self.contents;
         let (layer, inner_path) = layers
             .iter_mut()
@@ -131,15 +130,15 @@ impl ObjectStore for Capture {
 }
 
 /// The worktree's own repository, then the nested ones in path order.
-fn stage_all(root: &Path, survey: &Survey) -> Result<Vec<(RepoPath, Staging)>> {
-    let prefixes = survey.nested.iter().cloned().chain([RepoPath::default()]);
+fn stage_all(root: &Path, scan: &Scan) -> Result<Vec<(RepoPath, Staging)>> {
+    let prefixes = scan.nested.iter().cloned().chain([RepoPath::default()]);
     let mut files: BTreeMap<RepoPath, Vec<_>> = prefixes.map(|it| (it, Vec::new())).collect();
     let owner = |path: &RepoPath| {
-        let is_root = |parent: &RepoPath| survey.nested.contains(parent);
-        let nested = (!survey.nested.is_empty()).then(|| path.parents().find(is_root));
+        let is_root = |parent: &RepoPath| scan.nested.contains(parent);
+        let nested = (!scan.nested.is_empty()).then(|| path.parents().find(is_root));
         nested.flatten().unwrap_or_default()
     };
-    for (path, found) in survey.files() {
+    for (path, found) in scan.files() {
         let prefix = owner(&path);
         let relative = path.below(&prefix).expect("a parent is a prefix");
         files.entry(prefix).or_default().push((relative, found));
@@ -163,10 +162,12 @@ fn stage_all(root: &Path, survey: &Survey) -> Result<Vec<(RepoPath, Staging)>> {
 }
 
 /// The folders with no listed file anywhere below them.
-fn empty_folders(survey: &Survey, revealed: &BTreeSet<Gap>) -> BTreeSet<RepoPath> {
+fn empty_folders(scan: &Scan, revealed: &BTreeSet<Gap>) -> BTreeSet<RepoPath> {
     let revealed = revealed.iter().map(|gap| gap.path.clone()).collect();
-    let (filled, others): (Vec<_>, Vec<_>) =
-        survey.directories.iter().partition(|it| it.files.iter().any(|it| it.content.is_some()));
+    let (filled, others): (Vec<_>, Vec<_>) = scan
+        .directories
+        .iter()
+        .partition(|directory| directory.files.iter().any(|file| file.content.is_some()));
     let mut empty: BTreeSet<RepoPath> = others.into_iter().map(|it| it.path.clone()).collect();
     for parent in filled.iter().flat_map(|it| it.path.parents()) {
         empty.remove(&parent);

@@ -8,16 +8,16 @@ use std::{
 use stillgreen_protocol::CommitId;
 
 use super::{Contents, differing, nesting::covering};
-use crate::{RepoPath, Repository, Result, Survey, git::Tree};
+use crate::{RepoPath, Repository, Result, Scan, git::Tree};
 
 stillgreen_protocol::words! {
     Difference {
         Added = "added",
         Modified = "modified",
         Deleted = "deleted",
-        /// It has moved here, with the same content.
+        /// The file has moved here, with the same content.
         Renamed = "renamed",
-        /// It is still there, but no longer counts.
+        /// The file is still there, but no longer counts.
         Ignored = "ignored",
     }
 }
@@ -31,7 +31,7 @@ pub struct FileChange {
 
 impl Contents {
     /// What has happened to each file since this checkpoint.
-    pub fn changes_since(&self, root: &Path, now: &Survey) -> Result<Vec<FileChange>> {
+    pub fn changes_since(&self, root: &Path, now: &Scan) -> Result<Vec<FileChange>> {
         let (old, now) = (self.manifest(root)?, tree_of(now));
         let mut differences = differences(&old, &now);
         // The checkpoint lacks these although they were there.
@@ -62,7 +62,7 @@ impl Contents {
     }
 
     /// The paths at which the worktree is no longer as this checkpoint has it.
-    pub fn differences(&self, root: &Path, now: &Survey) -> Result<Vec<(RepoPath, Difference)>> {
+    pub fn differences(&self, root: &Path, now: &Scan) -> Result<Vec<(RepoPath, Difference)>> {
         Ok(differences(&self.manifest(root)?, &tree_of(now)))
     }
 
@@ -97,7 +97,7 @@ impl Contents {
     }
 
     /// Every file of the checkpoint, by the id of its raw bytes.
-    pub(super) fn manifest(&self, root: &Path) -> Result<Tree> {
+    pub(crate) fn manifest(&self, root: &Path) -> Result<Tree> {
         let mut manifest = Vec::new();
         for layer in &self.layers {
             let files = layer.manifest(&Repository::open(&layer.prefix.under(root))?)?.into_iter();
@@ -107,7 +107,7 @@ impl Contents {
     }
 }
 
-pub(super) fn differences(old: &Tree, new: &Tree) -> Vec<(RepoPath, Difference)> {
+pub(crate) fn differences(old: &Tree, new: &Tree) -> Vec<(RepoPath, Difference)> {
     let kind = |path| match (old.contains_key(path), new.contains_key(path)) {
         (false, _) => Difference::Added,
         (_, false) => Difference::Deleted,
@@ -116,8 +116,8 @@ pub(super) fn differences(old: &Tree, new: &Tree) -> Vec<(RepoPath, Difference)>
     differing(old, new, PartialEq::eq).into_iter().map(|path| (path.clone(), kind(path))).collect()
 }
 
-fn tree_of(survey: &Survey) -> Tree {
-    survey.files().map(|(path, found)| (path, found.entry)).collect()
+fn tree_of(scan: &Scan) -> Tree {
+    scan.files().map(|(path, found)| (path, found.entry)).collect()
 }
 
 /// Joins a deletion and an addition into a rename, if they alone have that content.

@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Conversion {
+pub(crate) enum Conversion {
     Verbatim,
     CrlfToLf,
     LfsPointer,
@@ -22,7 +22,7 @@ pub(super) enum Conversion {
 
 /// What a path's attributes and the configuration ask for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Treatment {
+pub(crate) enum Treatment {
     Binary,
     Text,
     TextIfItLooksSo,
@@ -33,7 +33,7 @@ pub(super) enum Treatment {
 
 const ATTRIBUTES: [&str; 6] = ["text", "crlf", "eol", "filter", "ident", "working-tree-encoding"];
 
-pub(super) fn treatments<'a>(
+pub(crate) fn treatments<'a>(
     repository: &Repository,
     paths: impl Iterator<Item = &'a RepoPath>,
 ) -> Result<HashMap<RepoPath, Treatment>> {
@@ -71,12 +71,12 @@ pub(super) fn treatments<'a>(
     Ok(answers.collect())
 }
 
-pub(super) fn has_crlf(content: &[u8]) -> bool {
+pub(crate) fn has_crlf(content: &[u8]) -> bool {
     memmem::find(content, b"\r\n").is_some()
 }
 
 /// Git's guess: no NUL, no CR on its own, and at most one control byte to 128 others.
-pub(super) fn looks_like_text(content: &[u8]) -> bool {
+pub(crate) fn looks_like_text(content: &[u8]) -> bool {
     let lone_cr = memchr::memchr_iter(b'\r', content).any(|at| content.get(at + 1) != Some(&b'\n'));
     let content = content.strip_suffix(b"\x1a").unwrap_or(content);
     let is_control = |byte: &&u8| matches!(**byte, 0..=7 | 11 | 14..=26 | 28..=31 | 127);
@@ -85,7 +85,7 @@ pub(super) fn looks_like_text(content: &[u8]) -> bool {
     !lone_cr && !content.contains(&0) && controls <= (content.len() - controls - line_ends) >> 7
 }
 
-pub(super) fn crlf_to_lf(content: &[u8]) -> Vec<u8> {
+pub(crate) fn crlf_to_lf(content: &[u8]) -> Vec<u8> {
     let mut converted = Vec::with_capacity(content.len());
     let mut done = 0;
     for at in memmem::find_iter(content, b"\r\n") {
@@ -96,17 +96,17 @@ pub(super) fn crlf_to_lf(content: &[u8]) -> Vec<u8> {
     converted
 }
 
-pub(super) fn lf_to_crlf(content: &[u8]) -> Vec<u8> {
+pub(crate) fn lf_to_crlf(content: &[u8]) -> Vec<u8> {
     content.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..])
 }
 
-pub(super) const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
+pub(crate) const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
 
-pub(super) fn lfs_pointer(sha256: Digest, size: u64) -> Vec<u8> {
+pub(crate) fn lfs_pointer(sha256: Digest, size: u64) -> Vec<u8> {
     format!("{LFS_HEADER}oid sha256:{sha256}\nsize {size}\n").into_bytes()
 }
 
-pub(super) fn lfs_object(repository: &Repository, sha256: Digest) -> std::path::PathBuf {
+pub(crate) fn lfs_object(repository: &Repository, sha256: Digest) -> std::path::PathBuf {
     let hex = sha256.hex();
     repository.common_dir.join(format!("lfs/objects/{}/{}/{hex}", &hex[..2], &hex[2..4]))
 }

@@ -1,4 +1,5 @@
-//! Which files a filter encrypts on their way into git. In the worktree they are secrets in the clear.
+//! Which files a filter encrypts on their way into git. In the worktree they are secrets in the
+//! clear.
 
 use std::collections::HashSet;
 
@@ -7,14 +8,15 @@ use crate::{
     git::{fields, nul_terminated},
 };
 
-/// As in git-crypt, transcrypt, git-agecrypt, `--encrypt` and git-secret.
+/// These mark a filter that encrypts, as in git-crypt, transcrypt, git-agecrypt, `--encrypt` and
+/// git-secret.
 const TELLING_PARTS: [&str; 8] =
     ["crypt", "cipher", "secret", "sops", "gpg", "openssl", "strongbox", "vault"];
 /// These are too short to look for inside other words.
 const TELLING_WORDS: [&str; 8] = ["age", "rage", "aes", "enc", "kms", "pgp", "redact", "seal"];
 
 /// Whether the name of a filter, or one of its commands, speaks of encryption.
-pub(super) fn encrypts(repository: &Repository, filter: &[u8]) -> bool {
+pub(crate) fn encrypts(repository: &Repository, filter: &[u8]) -> bool {
     if matches!(filter, b"unspecified" | b"unset" | b"set") {
         return false;
     }
@@ -36,7 +38,7 @@ fn without_folders(word: &str) -> &str {
 }
 
 /// Those of `paths` that the worktree's attributes put under such a filter.
-pub(super) fn encrypted<'a>(
+pub(crate) fn encrypted<'a>(
     repository: &Repository,
     paths: impl IntoIterator<Item = &'a RepoPath>,
 ) -> Result<HashSet<RepoPath>> {

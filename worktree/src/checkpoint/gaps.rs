@@ -19,9 +19,9 @@ pub enum GapKind {
     Credential,
     TooLarge,
     Conflict,
-    /// It was ignored until a restore changed the rules. It may be a whole folder.
+    /// The path was ignored until a restore changed the rules. It may be a whole folder.
     Revealed,
-    /// It was ignored until a restore put its path in the index.
+    /// The path was ignored until a restore put it in the index.
     RevealedByIndex,
     /// A filter encrypts it for git.
     Encrypted,
@@ -29,11 +29,11 @@ pub enum GapKind {
 
 impl GapKind {
     /// Whether the checkpoint knows the file, but may not hold its content.
-    pub(super) fn withholds_content(self) -> bool {
+    pub(crate) fn withholds_content(self) -> bool {
         matches!(self, Self::Credential | Self::Encrypted | Self::TooLarge)
     }
 
-    pub(super) fn is_revealed(self) -> bool {
+    pub(crate) fn is_revealed(self) -> bool {
         matches!(self, Self::Revealed | Self::RevealedByIndex)
     }
 }

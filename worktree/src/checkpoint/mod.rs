@@ -1,20 +1,19 @@
 //! A worktree and its index, described by how they differ from a base commit.
 
 mod capture;
-mod compare;
+pub(crate) mod compare;
 mod conversion;
-mod encryption;
+pub(crate) mod encryption;
 mod explore;
 mod gaps;
-mod keeper;
-mod nesting;
+pub(crate) mod nesting;
 mod patch;
-mod permissions;
-mod restore;
-mod retrieval;
-mod revealed;
+pub(crate) mod permissions;
+pub(crate) mod retrieval;
+pub(crate) mod revealed;
 mod show;
-mod staging;
+pub(crate) mod staging;
+mod storing;
 mod withholding;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,8 +24,6 @@ use conversion::Conversion;
 pub use explore::FileView;
 pub use gaps::{Gap, GapKind, MAX_FILE_BYTES, Obstacle, ObstacleKind};
 use permissions::Permissions;
-use restore::UndoNotes;
-pub use restore::{IfBlocked, Restore};
 use serde::{Deserialize, Serialize};
 pub use show::StoredFile;
 use stillgreen_protocol::{CommitId, Digest};
@@ -34,6 +31,7 @@ use stillgreen_protocol::{CommitId, Digest};
 use crate::{
     ObjectId, RepoPath, Result,
     git::{Entry, IndexFlags},
+    restore::UndoNotes,
 };
 
 /// Where stored content is read back from.
@@ -44,77 +42,78 @@ pub trait ObjectStore {
 /// What a checkpoint holds. Ledgers keep it as JSON, so a field may be added but never changed.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
-    /// Empty when HEAD was detached.
+    /// The branch is empty if HEAD was detached.
     pub branch: String,
     /// The worktree's own repository, then each nested one.
-    layers: Vec<Layer>,
+    pub(crate) layers: Vec<Layer>,
     /// The index at each path where it is not the base commit's. No entries means removed.
-    index: Vec<(RepoPath, Vec<Staged>)>,
+    pub(crate) index: Vec<(RepoPath, Vec<Staged>)>,
     /// What a commit of the whole worktree would change in the base commit's tree.
-    tree: Vec<(RepoPath, Option<Committable>)>,
+    pub(crate) tree: Vec<(RepoPath, Option<Committable>)>,
     pub changes: Vec<Change>,
     /// Why the checkpoint is incomplete.
     pub gaps: Vec<Gap>,
     /// Why no git tree says what was tested.
     pub obstacle: Option<Obstacle>,
     #[serde(default)]
-    permissions: Permissions,
+    pub(crate) permissions: Permissions,
     /// A restore that empties one of these does not remove it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    empty_folders: BTreeSet<RepoPath>,
+    pub(crate) empty_folders: BTreeSet<RepoPath>,
     #[serde(default, skip_serializing_if = "UndoNotes::is_empty")]
-    undo_notes: UndoNotes,
+    pub(crate) undo_notes: UndoNotes,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Layer {
-    prefix: RepoPath,
-    base: CommitId,
+pub(crate) struct Layer {
+    pub(crate) prefix: RepoPath,
+    pub(crate) base: CommitId,
     /// The files that are not the base commit's, byte for byte. `None` means absent.
-    files: Vec<(RepoPath, Option<Kept>)>,
+    pub(crate) files: Vec<(RepoPath, Option<Kept>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Kept {
-    entry: Entry,
-    sha256: Digest,
-    size: u64,
-    source: Source,
-    /// Only its owner could read it. This is all that earlier releases kept of permissions.
-    private: bool,
+pub(crate) struct Kept {
+    pub(crate) entry: Entry,
+    pub(crate) sha256: Digest,
+    pub(crate) size: u64,
+    pub(crate) source: Source,
+    /// Whether only its owner could read the file. Earlier releases kept no other permissions.
+    pub(crate) private: bool,
 }
 
 /// Where a file's bytes can be had again.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Source {
-    /// Among the ledger's objects.
+pub(crate) enum Source {
+    /// The bytes are among the ledger's objects.
     Stored,
-    /// In a committed blob.
+    /// The bytes are in a committed blob.
     Git,
-    /// In this committed blob, with a CR before each LF.
+    /// The bytes are those of this committed blob, with a CR before each LF.
     GitWithCrlf(ObjectId),
-    /// In the repository's LFS store.
+    /// The bytes are in the repository's LFS store.
     Lfs,
-    /// Committed, but only git's filter can produce them, and they are secret or large.
+    /// The file is committed, but only git's filter can produce its bytes, and they are secret or
+    /// large.
     Filter,
     Withheld(GapKind),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Staged {
-    entry: Entry,
-    stage: u8,
-    flags: IndexFlags,
+pub(crate) struct Staged {
+    pub(crate) entry: Entry,
+    pub(crate) stage: u8,
+    pub(crate) flags: IndexFlags,
     /// The blob's content, when the ledger has a copy against the day that git drops it.
-    stored: Option<Digest>,
+    pub(crate) stored: Option<Digest>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Committable {
-    entry: Entry,
+pub(crate) struct Committable {
+    pub(crate) entry: Entry,
     /// How the worktree's file becomes the blob. `None` when git has the blob already.
-    conversion: Option<Conversion>,
+    pub(crate) conversion: Option<Conversion>,
 }
 
 /// A path that differs from the base commit somewhere, and where.
@@ -136,14 +135,16 @@ impl Contents {
     /// Whether a restore from one to the other would have nothing to change.
     pub fn holds_the_same_as(&self, other: &Self) -> bool {
         let [ours, theirs] =
-            [self, other].map(|it| it.layers.iter().map(|it| (&it.prefix, &it.base)));
+            [self, other].map(|side| side.layers.iter().map(|layer| (&layer.prefix, &layer.base)));
         ours.eq(theirs)
             && self.index == other.index
             && self.differing_files().eq(other.differing_files())
     }
 
     /// What is at each path that differs from its base commit, wherever the bytes are kept.
-    fn differing_files(&self) -> impl Iterator<Item = (RepoPath, Option<(Entry, bool)>)> {
+    pub(crate) fn differing_files(
+        &self,
+    ) -> impl Iterator<Item = (RepoPath, Option<(Entry, bool)>)> {
         let files = self.layers.iter().flat_map(|layer| {
             layer.files.iter().map(|(path, kept)| {
                 (layer.prefix.join(path.as_bytes()), kept.map(|it| (it.entry, it.private)))
@@ -152,7 +153,8 @@ impl Contents {
         files.filter(|(path, _)| !self.undo_notes.pinned.contains(path))
     }
 
-    /// The files of the worktree's own repository that no known conversion makes of a committed blob.
+    /// The files of the worktree's own repository that no known conversion makes of a committed
+    /// blob.
     pub(crate) fn files_unlike_their_blobs(&self) -> impl Iterator<Item = (&RepoPath, Digest)> {
         let files = self.layers[0].files.iter().filter_map(|(path, kept)| Some((path, (*kept)?)));
         files
@@ -185,14 +187,14 @@ impl Contents {
 }
 
 impl Layer {
-    fn file(&self, path: &RepoPath) -> Option<&Option<Kept>> {
+    pub(crate) fn file(&self, path: &RepoPath) -> Option<&Option<Kept>> {
         let at = self.files.binary_search_by(|(known, _)| known.cmp(path)).ok()?;
         Some(&self.files[at].1)
     }
 }
 
 /// The paths at which two maps differ, in order.
-fn differing<'a, A, B>(
+pub(crate) fn differing<'a, A, B>(
     old: &'a BTreeMap<RepoPath, A>,
     new: &'a BTreeMap<RepoPath, B>,
     same: impl Fn(&A, &B) -> bool,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::{RepoPath, git::Tree};
 
 /// The nearest of `paths` that is `path`, or a folder above it.
-pub(super) fn covering<'a>(paths: &'a BTreeSet<RepoPath>, path: &RepoPath) -> Option<&'a RepoPath> {
+pub(crate) fn covering<'a>(paths: &'a BTreeSet<RepoPath>, path: &RepoPath) -> Option<&'a RepoPath> {
     if paths.is_empty() {
         return None;
     }
@@ -13,7 +13,7 @@ pub(super) fn covering<'a>(paths: &'a BTreeSet<RepoPath>, path: &RepoPath) -> Op
 }
 
 /// The keys that lie inside a folder.
-pub(super) fn paths_below<'a, T>(
+pub(crate) fn paths_below<'a, T>(
     paths: &'a BTreeMap<RepoPath, T>,
     folder: &'a RepoPath,
 ) -> impl Iterator<Item = &'a RepoPath> {
@@ -22,6 +22,6 @@ pub(super) fn paths_below<'a, T>(
 }
 
 /// Whether `files` has a folder at this path, or a file in the place of a folder above it.
-pub(super) fn has_no_room_for(files: &Tree, path: &RepoPath) -> bool {
+pub(crate) fn has_no_room_for(files: &Tree, path: &RepoPath) -> bool {
     paths_below(files, path).next().is_some() || path.parents().any(|it| files.contains_key(&it))
 }

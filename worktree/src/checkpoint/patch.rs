@@ -5,7 +5,7 @@ use std::{
     io::Write,
 };
 
-use stillgreen_protocol::CommitId;
+use stillgreen_protocol::TreeId;
 
 use super::{
     Committable, Contents, ObjectStore,
@@ -17,8 +17,8 @@ use crate::{
 };
 
 impl Contents {
-    /// Writes the patch for a reader. Each file that may not be shown is named in a line at the top,
-    /// which `git apply` skips.
+    /// Writes the patch for a reader. Each file that may not be shown is named in a line at the
+    /// top, which `git apply` skips.
     pub fn show_patch(
         &self,
         repository: &Repository,
@@ -39,7 +39,7 @@ impl Contents {
         repository: &Repository,
         objects: &dyn ObjectStore,
         patch: &mut (dyn Write + Send),
-    ) -> Result<Option<CommitId>> {
+    ) -> Result<Option<TreeId>> {
         let tree = self.render(repository, objects, &BTreeSet::new(), patch)?;
         Ok(self.obstacle.is_none().then_some(tree))
     }
@@ -50,7 +50,7 @@ impl Contents {
         objects: &dyn ObjectStore,
         left_out: &BTreeSet<RepoPath>,
         patch: &mut (dyn Write + Send),
-    ) -> Result<CommitId> {
+    ) -> Result<TreeId> {
         let scratch = Scratch::beside(repository)?;
         for missing in self.unfetched_blobs(repository)? {
             scratch.stand_in_for(missing)?;
@@ -144,7 +144,7 @@ impl Contents {
     }
 }
 
-/// In git's C style, which can spell any byte.
+/// Quotes a path in git's C style, which can spell any byte.
 fn quoted(path: &RepoPath) -> String {
     let spell = |byte: &u8| match byte {
         b' '..=b'~' if !b"\"\\".contains(byte) => char::from(*byte).to_string(),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     RepoPath,
     git::Mode,
-    survey::{Found, Stamp},
+    scan::{Found, Stamp},
 };
 
 const GROUP: u32 = 0o070;
@@ -19,14 +19,14 @@ const OTHERS: u32 = 0o007;
 const SEARCH: u32 = 0o111;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Access {
+pub(crate) struct Access {
     /// The permission bits and the sticky bit.
     pub mode: u32,
     pub group: u32,
 }
 
 impl Access {
-    pub(super) fn at(place: &Path) -> Option<Self> {
+    pub(crate) fn at(place: &Path) -> Option<Self> {
         Stamp::of(place).map(Self::of)
     }
 
@@ -34,41 +34,41 @@ impl Access {
         Self { mode: stamp.mode & 0o1777, group: stamp.group }
     }
 
-    /// For the owner alone.
-    pub(super) fn private() -> Self {
+    /// Gives access to the owner alone.
+    pub(crate) fn private() -> Self {
         Self { mode: 0o600, group: rustix::process::getegid().as_raw() }
     }
 
     /// The same readers and writers, for a file that is executable or is not.
-    pub(super) fn for_file(self, mode: Mode) -> Self {
+    pub(crate) fn for_file(self, mode: Mode) -> Self {
         let plain = self.mode & 0o666;
         let run = if mode == Mode::Executable { 0o100 | (plain & 0o044) >> 2 } else { 0 };
         Self { mode: plain | run, ..self }
     }
 
     /// Under another group, whose members get no more than everyone had.
-    pub(super) fn in_group(self, group: u32) -> Self {
+    pub(crate) fn in_group(self, group: u32) -> Self {
         let allowed = if group == self.group { GROUP } else { (self.mode & OTHERS) << 3 };
         Self { mode: self.mode & (!GROUP | allowed), group }
     }
 
-    /// Without what `limit` denies to anyone but the owner. Whoever may read a file may run it.
-    pub(super) fn within(self, limit: Self) -> Self {
+    /// Takes away what `limit` denies to anyone but the owner. Whoever may read a file may run it.
+    pub(crate) fn within(self, limit: Self) -> Self {
         let allowed = 0o700 | limit.mode | limit.for_file(Mode::Executable).mode;
         Self { mode: self.in_group(limit.group).mode & allowed, group: limit.group }
     }
 
     /// Shuts out those whom a folder above the file once kept away, and no longer does.
-    pub(super) fn behind(self, then: Self, now: Self) -> Self {
+    pub(crate) fn behind(self, then: Self, now: Self) -> Self {
         let opened = now.mode & !then.mode & SEARCH;
         let exposed: u32 = [GROUP, OTHERS].into_iter().filter(|class| opened & class != 0).sum();
         Self { mode: self.mode & !exposed, ..self }
     }
 }
 
-/// Empty in the checkpoints of earlier releases.
+/// The checkpoints of earlier releases have no permissions, so for them this is empty.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Permissions {
+pub(crate) struct Permissions {
     files: Table,
     executables: Table,
     folders: Table,
@@ -78,12 +78,12 @@ pub(super) struct Permissions {
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Table {
     usual: Option<Access>,
-    /// In path order.
+    /// The entries are sorted by path.
     unusual: Vec<(RepoPath, Access)>,
 }
 
 impl Permissions {
-    pub(super) fn read(root: &Path, manifest: impl Iterator<Item = (RepoPath, Found)>) -> Self {
+    pub(crate) fn read(root: &Path, manifest: impl Iterator<Item = (RepoPath, Found)>) -> Self {
         let (mut files, mut executables, mut folders) = (Vec::new(), Vec::new(), BTreeSet::new());
         for (path, found) in manifest {
             for parent in path.parents() {
@@ -106,11 +106,11 @@ impl Permissions {
         }
     }
 
-    pub(super) fn of_file(&self, path: &RepoPath, mode: Mode) -> Option<Access> {
+    pub(crate) fn of_file(&self, path: &RepoPath, mode: Mode) -> Option<Access> {
         if mode == Mode::Executable { &self.executables } else { &self.files }.get(path)
     }
 
-    pub(super) fn of_folder(&self, path: &RepoPath) -> Option<Access> {
+    pub(crate) fn of_folder(&self, path: &RepoPath) -> Option<Access> {
         self.folders.get(path).filter(|_| !path.is_top())
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 
 impl Contents {
     /// The innermost repository around a path, and the path within it.
-    pub(super) fn locate(&self, path: &RepoPath) -> (&Layer, RepoPath) {
+    pub(crate) fn locate(&self, path: &RepoPath) -> (&Layer, RepoPath) {
         let inner = |parent: RepoPath| {
             let layer = self.layer(&parent)?;
             Some((layer, path.below(&layer.prefix)?))
@@ -20,7 +20,7 @@ impl Contents {
         path.parents().find_map(inner).unwrap_or_else(|| (&self.layers[0], path.clone()))
     }
 
-    pub(super) fn layer(&self, prefix: &RepoPath) -> Option<&Layer> {
+    pub(crate) fn layer(&self, prefix: &RepoPath) -> Option<&Layer> {
         let at = self.layers.binary_search_by(|layer| layer.prefix.cmp(prefix)).ok()?;
         Some(&self.layers[at])
     }
@@ -28,7 +28,7 @@ impl Contents {
 
 impl Layer {
     /// Every file, by the id of its raw bytes.
-    pub(super) fn manifest(&self, repository: &Repository) -> Result<Tree> {
+    pub(crate) fn manifest(&self, repository: &Repository) -> Result<Tree> {
         let mut tree = Arc::unwrap_or_clone(repository.tree(&self.base)?);
         tree.retain(|_, entry| entry.mode != Mode::Submodule);
         for (path, kept) in &self.files {
@@ -41,24 +41,24 @@ impl Layer {
     }
 
     /// Whether git can still say what the files are that did not differ from the base commit.
-    pub(super) fn has_base_in(&self, repository: &Repository) -> Result<bool> {
-        Ok(self.base.is_unborn() || repository.resolve(&self.base, "commit")?.is_some())
+    pub(crate) fn has_base_in(&self, repository: &Repository) -> Result<bool> {
+        Ok(self.base.is_unborn() || repository.resolve_commit(&self.base)?.is_some())
     }
 }
 
-pub(super) struct Retriever<'a> {
+pub(crate) struct Retriever<'a> {
     /// `None` when the repository is gone, which leaves what the ledger has.
     git: Option<(&'a Repository, Blobs<'a>)>,
     objects: &'a dyn ObjectStore,
 }
 
 impl<'a> Retriever<'a> {
-    pub(super) fn new(repository: Option<&'a Repository>, objects: &'a dyn ObjectStore) -> Self {
+    pub(crate) fn new(repository: Option<&'a Repository>, objects: &'a dyn ObjectStore) -> Self {
         Self { git: repository.map(|it| (it, Blobs::new(it))), objects }
     }
 
     /// The bytes of one of the layer's files, checked against `entry`.
-    pub(super) fn file(&mut self, layer: &Layer, path: &RepoPath, entry: Entry) -> Result<Vec<u8>> {
+    pub(crate) fn file(&mut self, layer: &Layer, path: &RepoPath, entry: Entry) -> Result<Vec<u8>> {
         let full_path = layer.prefix.join(path.as_bytes());
         let content = match layer.file(path).copied().flatten() {
             None | Some(Kept { source: Source::Git, .. }) => self.blob(entry.oid)?,
@@ -77,21 +77,21 @@ impl<'a> Retriever<'a> {
     }
 
     /// The ledger's copy of a staged blob.
-    pub(super) fn staged(&self, entry: Entry, stored: Option<Digest>) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn staged(&self, entry: Entry, stored: Option<Digest>) -> Result<Option<Vec<u8>>> {
         let content = stored.map(|digest| self.objects.get(digest)).transpose()?.flatten();
         Ok(content.filter(|it| is_blob(entry.oid, it)))
     }
 
-    pub(super) fn blob(&mut self, oid: ObjectId) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn blob(&mut self, oid: ObjectId) -> Result<Option<Vec<u8>>> {
         self.git.as_mut().map_or(Ok(None), |(_, blobs)| blobs.read(oid))
     }
 
-    pub(super) fn blob_size(&mut self, oid: ObjectId) -> Result<Option<u64>> {
+    pub(crate) fn blob_size(&mut self, oid: ObjectId) -> Result<Option<u64>> {
         self.git.as_mut().map_or(Ok(None), |(_, blobs)| blobs.size(oid))
     }
 
     /// Whether the history has this blob. One in a stash or a reflog is soon collected.
-    pub(super) fn is_committed(&mut self, oid: ObjectId) -> Result<bool> {
+    pub(crate) fn is_committed(&mut self, oid: ObjectId) -> Result<bool> {
         let (Some(_), Some((repository, _))) = (self.blob_size(oid)?, &self.git) else {
             return Ok(false);
         };
@@ -104,7 +104,7 @@ impl<'a> Retriever<'a> {
 }
 
 /// Nested repositories need not hash as the outer one does, so the id itself tells how.
-pub(super) fn is_blob(oid: ObjectId, content: &[u8]) -> bool {
+pub(crate) fn is_blob(oid: ObjectId, content: &[u8]) -> bool {
     let format = match oid {
         ObjectId::Sha1(_) => ObjectFormat::Sha1,
         ObjectId::Sha256(_) => ObjectFormat::Sha256,

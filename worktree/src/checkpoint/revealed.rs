@@ -19,7 +19,7 @@ use crate::{
 const LIST: &str = "stillgreen-revealed";
 
 #[derive(Default, PartialEq)]
-pub(super) struct Revealed {
+pub(crate) struct Revealed {
     /// Files, and folders with all that is in them.
     paths: BTreeSet<RepoPath>,
     /// What a restore has put in the index at those paths. Any other entry is the user's doing.
@@ -27,7 +27,7 @@ pub(super) struct Revealed {
 }
 
 impl Revealed {
-    pub(super) fn new<'a>(
+    pub(crate) fn new<'a>(
         paths: BTreeSet<RepoPath>,
         index: impl Iterator<Item = (&'a RepoPath, ObjectId)>,
     ) -> Self {
@@ -38,7 +38,7 @@ impl Revealed {
         Self { paths, staged }
     }
 
-    pub(super) fn load(repository: &Repository) -> Result<Self> {
+    pub(crate) fn load(repository: &Repository) -> Result<Self> {
         let list = match fs::read(repository.git_dir.join(LIST)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             list => list.map_err(Error::reading(&list_path()))?,
@@ -55,7 +55,7 @@ impl Revealed {
         Ok(revealed)
     }
 
-    pub(super) fn save(&self, repository: &Repository) -> Result<()> {
+    pub(crate) fn save(&self, repository: &Repository) -> Result<()> {
         if *self == Self::load(repository)? {
             return Ok(());
         }
@@ -77,12 +77,12 @@ impl Revealed {
         write().map_err(Error::writing(&list_path()))
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.paths.is_empty()
     }
 
     /// Takes the revealed files and repositories out of `stagings`, and says why they are missing.
-    pub(super) fn withhold(&self, stagings: &mut Vec<(RepoPath, Staging)>) -> BTreeSet<Gap> {
+    pub(crate) fn withhold(&self, stagings: &mut Vec<(RepoPath, Staging)>) -> BTreeSet<Gap> {
         let mut gaps = BTreeSet::new();
         if self.is_empty() {
             return gaps;
@@ -131,7 +131,7 @@ impl Contents {
     }
 
     /// The files and folders that this checkpoint lacks because they were revealed.
-    pub(super) fn revealed(&self) -> impl Iterator<Item = &RepoPath> {
+    pub(crate) fn revealed(&self) -> impl Iterator<Item = &RepoPath> {
         self.gaps.iter().filter(|gap| gap.kind.is_revealed()).map(|gap| &gap.path)
     }
 }

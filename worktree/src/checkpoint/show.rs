@@ -5,15 +5,14 @@ use std::path::Path;
 use stillgreen_protocol::redact::is_credential;
 
 use super::{
-    Contents, Gap, GapKind, Kept, ObjectStore, Source, encryption::encrypted,
-    restore::nested_repository, retrieval::Retriever,
+    Contents, Gap, GapKind, Kept, ObjectStore, Source, encryption::encrypted, retrieval::Retriever,
 };
-use crate::{Error, RepoPath, Repository, Result};
+use crate::{Error, RepoPath, Repository, Result, restore::nested_repository};
 
 pub struct StoredFile {
-    /// Git's mode.
+    /// The mode is written as git writes it.
     pub mode: &'static str,
-    /// For a symlink, its target.
+    /// A symlink's content is its target.
     pub content: Vec<u8>,
 }
 

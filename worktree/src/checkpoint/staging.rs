@@ -5,7 +5,7 @@ use std::{
     fs,
     os::unix::ffi::OsStringExt,
     path::Path,
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use stillgreen_protocol::{CommitId, Digest};
@@ -16,16 +16,18 @@ use super::{
 };
 use crate::{
     Error, ObjectId, RepoPath, Repository, Result, Symlink,
-    git::{Blobs, Entry, IndexEntry, Mode, Tree},
+    git::{Blobs, Entry, IndexEntry, IndexStats, Mode, Tree},
     parallel, read_bytes,
-    survey::Found,
+    scan::Found,
 };
 
 /// One repository's files, beside what a commit of them would hold.
-pub(super) struct Staging {
+pub(crate) struct Staging {
     pub repository: Repository,
     pub files: BTreeMap<RepoPath, Found>,
     pub index: Vec<IndexEntry>,
+    /// Git is asked only if some file has a filter.
+    index_stats: OnceLock<IndexStats>,
     pub head: CommitId,
     pub head_tree: Arc<Tree>,
     pub tree: Tree,
@@ -39,22 +41,22 @@ pub(super) struct Staging {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Converted {
-    /// `None` when only a filter can do it.
+pub(crate) struct Converted {
+    /// The conversion is `None` when only a filter can do it.
     pub by: Option<Conversion>,
     /// How to get the raw bytes back, once the blob is committed.
     pub way_back: Option<Source>,
 }
 
 /// A repository directly inside the one being staged.
-pub(super) struct Inner {
+pub(crate) struct Inner {
     pub path: RepoPath,
     pub head: Option<ObjectId>,
     pub is_clean: bool,
 }
 
 impl Staging {
-    pub(super) fn new(
+    pub(crate) fn new(
         repository: Repository,
         files: BTreeMap<RepoPath, Found>,
         inner: &[Inner],
@@ -63,6 +65,7 @@ impl Staging {
         let (index, head_tree) = parallel::join(|| repository.index(), || repository.tree(&head));
         let mut staging = Self {
             index: index?,
+            index_stats: OnceLock::new(),
             head_tree: head_tree?,
             head,
             repository,
@@ -78,18 +81,18 @@ impl Staging {
         Ok(staging)
     }
 
-    pub(super) fn is_clean(&self) -> bool {
+    pub(crate) fn is_clean(&self) -> bool {
         self.obstacles.is_empty() && self.tree == *self.head_tree
     }
 
     /// Whether `git add` would stage this very blob or commit at a path, and so all that is there.
-    pub(super) fn holds(&self, path: &RepoPath, oid: ObjectId) -> bool {
+    pub(crate) fn holds(&self, path: &RepoPath, oid: ObjectId) -> bool {
         self.tree.get(path).is_some_and(|it| it.oid == oid)
             && self.obstacles.iter().all(|it| it.path != *path)
     }
 
     /// Forgets what was found at these paths. In the tree they are as HEAD has them.
-    pub(super) fn leave_out(&mut self, paths: &BTreeSet<RepoPath>) {
+    pub(crate) fn leave_out(&mut self, paths: &BTreeSet<RepoPath>) {
         for path in paths {
             self.files.remove(path);
             match self.head_tree.get(path) {
@@ -101,7 +104,7 @@ impl Staging {
     }
 
     /// The entries at one path: one, or the sides of a conflict.
-    pub(super) fn staged(&self, path: &RepoPath) -> &[IndexEntry] {
+    pub(crate) fn staged(&self, path: &RepoPath) -> &[IndexEntry] {
         let start = self.index.partition_point(|entry| entry.path < *path);
         let length = self.index[start..].iter().take_while(|entry| entry.path == *path).count();
         &self.index[start..start + length]
@@ -168,7 +171,14 @@ impl Staging {
         match treatment {
             Treatment::Binary => Ok(None),
             Treatment::Encrypted | Treatment::OtherFilter => {
-                let unchanged = staged.filter(|it| it.ctime == found.stamp.ctime);
+                let Some(staged) = staged else { return Ok(None) };
+                if self.index_stats.get().is_none() {
+                    let present = self.index.iter().filter(|it| self.files.contains_key(&it.path));
+                    let _ = self.index_stats.set(repository.index_stats(&Vec::from_iter(present))?);
+                }
+                let is_vouched_for = |stats: &IndexStats| stats.vouch_for(staged, found.stamp);
+                let unchanged =
+                    Some(staged).filter(|_| self.index_stats.get().is_some_and(is_vouched_for));
                 let converted = Converted { by: None, way_back: Some(Source::Filter) };
                 Ok(unchanged.map(|it| (it.entry.oid, converted)))
             }
@@ -245,8 +255,8 @@ impl Staging {
     }
 }
 
-/// A file's bytes, or a symlink's target, which must still be what the survey found.
-pub(super) fn read_file(
+/// A file's bytes, or a symlink's target, which must still be what the scan found.
+pub(crate) fn read_file(
     root: &Path,
     path: &RepoPath,
     mode: Mode,
@@ -257,7 +267,7 @@ pub(super) fn read_file(
     content.filter(|it| Digest::of(it) == sha256).ok_or_else(|| Error::Unstable(path.clone()))
 }
 
-pub(super) fn read_unchecked(place: &Path, mode: Mode) -> std::io::Result<Vec<u8>> {
+pub(crate) fn read_unchecked(place: &Path, mode: Mode) -> std::io::Result<Vec<u8>> {
     if mode == Mode::Symlink {
         return Ok(fs::read_link(place)?.into_os_string().into_vec());
     }

@@ -13,7 +13,7 @@ use crate::{
 
 impl Contents {
     /// Each such path, with the reason.
-    pub(super) fn withheld_from_patch(
+    pub(crate) fn withheld_from_patch(
         &self,
         repository: &Repository,
         objects: &dyn ObjectStore,
@@ -24,7 +24,8 @@ impl Contents {
             |path: &&RepoPath| !path.parents().any(|it| it.under(&repository.root).is_symlink());
         let ignored = repository.ignored(deleted.filter(can_be_ignored))?;
         // Earlier releases stored these in the clear.
-        let stored = self.tree.iter().filter(|it| it.1.is_some_and(|it| it.conversion.is_some()));
+        let stored =
+            self.tree.iter().filter(|(_, file)| file.is_some_and(|file| file.conversion.is_some()));
         let encrypted = encrypted(repository, stored.map(|it| &it.0))?;
         let (base, mut blobs) = (repository.tree(self.base())?, Blobs::new(repository));
         let mut withheld = BTreeMap::new();

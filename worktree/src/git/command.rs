@@ -9,6 +9,8 @@ use std::{
     thread,
 };
 
+use stillgreen_protocol::redact::Secrets;
+
 use super::{hooks, process::Process};
 use crate::{Error, Result};
 
@@ -51,9 +53,9 @@ const NETWORK_VARIABLES: &[&str] = &[
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Network {
     Nothing,
-    /// It may reach a URL among its arguments.
+    /// Git may reach a URL among its arguments.
     NamedRemote,
-    /// It may fetch what a partial clone lacks, in the way that the user's own git would.
+    /// Git may fetch what a partial clone lacks, in the way that the user's own git would.
     MissingObjects,
 }
 
@@ -157,6 +159,7 @@ impl Git {
         // Before 2.36, git takes any other value of `core.fsmonitor` for a command, even `false`.
         command.args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]);
         command.args(["-c", "core.untrackedCache=false"]);
+        command.args(["-c", "core.trustctime=true", "-c", "core.checkStat=default"]);
         if self.network != Network::Nothing {
             command.args(["-c", "maintenance.auto=false"]);
         }
@@ -171,6 +174,10 @@ impl Git {
             command.process_group(0);
         }
         command.arg(&self.subcommand).args(&self.arguments);
+        let words = || {
+            format!("in {}: git {} {:?}", self.directory.display(), self.subcommand, self.arguments)
+        };
+        tracing::debug!("{}", Secrets::default().redact(&words()));
         Process::start(command, self.subcommand)
     }
 

@@ -31,7 +31,7 @@ impl Repository {
 pub(crate) struct IgnoreRules(Conversation);
 
 impl IgnoreRules {
-    /// By the `.gitignore` files of the directory `rules`.
+    /// Paths will be judged by the `.gitignore` files of the directory `rules`.
     pub(crate) fn new(repository: &Repository, rules: &Path) -> Self {
         let arguments =
             ["check-ignore", "--no-index", "--verbose", "--non-matching", "-z", "--stdin"];

@@ -48,6 +48,14 @@ impl ObjectFormat {
         }
     }
 
+    /// Git knows this tree without storing it.
+    pub(crate) fn empty_tree(self) -> &'static str {
+        match self {
+            Self::Sha1 => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+            Self::Sha256 => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+        }
+    }
+
     /// The id that stands for no object.
     pub(crate) fn zero(self) -> ObjectId {
         match self {
@@ -106,6 +114,16 @@ impl Serialize for ObjectId {
 deserialize_from_str!(ObjectId);
 
 impl Mode {
+    /// What stands for it in the digests of manifests and indexes. Ledgers store those.
+    pub(crate) fn digest_byte(self) -> u8 {
+        match self {
+            Self::File => 0,
+            Self::Executable => 1,
+            Self::Symlink => 2,
+            Self::Submodule => 3,
+        }
+    }
+
     pub(crate) fn octal(self) -> &'static str {
         match self {
             Self::File => "100644",

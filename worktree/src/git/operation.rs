@@ -22,7 +22,7 @@ impl Repository {
             // With the reftable format, the marks in capitals may be refs and not files.
             let may_be_a_ref = mark.contains('_');
             if self.git_dir.join(mark).exists()
-                || (may_be_a_ref && self.resolve(mark, "commit")?.is_some())
+                || (may_be_a_ref && self.resolve_commit(mark)?.is_some())
             {
                 return Ok(Some(operation));
             }

@@ -1,3 +1,5 @@
+//! Finds a worktree's top and its git directories.
+
 use std::{
     ffi::OsStr,
     os::unix::ffi::OsStrExt,

@@ -1,13 +1,23 @@
 //! Commits and branches, and how they are related.
 
-use stillgreen_protocol::CommitId;
+use std::str::FromStr;
+
+use stillgreen_protocol::{CommitId, TreeId};
 
 use super::Repository;
 use crate::Result;
 
 impl Repository {
-    /// The object that a revision names, peeled to a `commit` or a `tree`.
-    pub fn resolve(&self, revision: &str, kind: &str) -> Result<Option<CommitId>> {
+    /// The commit that a revision names, or that its tag leads to.
+    pub fn resolve_commit(&self, revision: &str) -> Result<Option<CommitId>> {
+        self.peel(revision, "commit")
+    }
+
+    pub fn resolve_tree(&self, revision: &str) -> Result<Option<TreeId>> {
+        self.peel(revision, "tree")
+    }
+
+    fn peel<T: FromStr>(&self, revision: &str, kind: &str) -> Result<Option<T>> {
         if revision.len() > 1024 || revision.contains(char::is_control) {
             return Ok(None);
         }
@@ -18,7 +28,7 @@ impl Repository {
 
     /// All zeros before the first commit.
     pub fn head(&self) -> Result<CommitId> {
-        Ok(self.resolve("HEAD", "commit")?.unwrap_or_else(|| self.format.zero().into()))
+        Ok(self.resolve_commit("HEAD")?.unwrap_or_else(|| self.format.zero().into()))
     }
 
     /// The full name of the branch, unless HEAD is detached.
@@ -102,7 +112,7 @@ impl Repository {
 
     /// Where HEAD left the history of `tip`.
     pub fn merge_base(&self, tip: &CommitId) -> Result<Option<CommitId>> {
-        let Some(head) = self.resolve("HEAD", "commit")? else { return Ok(None) };
+        let Some(head) = self.resolve_commit("HEAD")? else { return Ok(None) };
         let base = self.git(&["merge-base", &head, tip]).answer()?;
         Ok(base.and_then(|oid| oid.parse().ok()))
     }
@@ -121,7 +131,7 @@ impl Repository {
         if ancestor.is_unborn() || ancestor == descendant {
             return Ok(true);
         }
-        if descendant.is_unborn() || self.resolve(ancestor, "commit")?.is_none() {
+        if descendant.is_unborn() || self.resolve_commit(ancestor)?.is_none() {
             return Ok(false);
         }
         Ok(self.git(&["merge-base", "--is-ancestor", ancestor, descendant]).answer()?.is_some())

@@ -1,3 +1,5 @@
+//! Temporary folders and repositories, so that git need not write to the user's.
+
 use std::{
     fs::{self, Permissions},
     io,
@@ -45,8 +47,8 @@ impl Scratch {
         Ok(Self(folder))
     }
 
-    /// Lets a NUL byte and its id pass for a blob that is not here, so that it is binary and differs
-    /// from every other. Git reads an object without checking it against its id.
+    /// Lets a NUL byte and its id pass for a blob that is not here, so that it is binary and
+    /// differs from every other. Git reads an object without checking it against its id.
     pub(crate) fn stand_in_for(&self, missing: ObjectId) -> Result<()> {
         let hex = missing.to_string();
         let object = format!("blob {}\0\0{hex}", 1 + hex.len());

@@ -19,7 +19,8 @@ impl Repository {
     }
 
     /// A commit that HEAD moved away from, and that no shared ref or branch's reflog holds.
-    /// One that was amended, or made on the way through a rebase, has a successor and does not count.
+    /// One that was amended, or made on the way through a rebase, has a successor and does not
+    /// count.
     pub(crate) fn stranded_by_head(&self) -> Result<Option<String>> {
         let leaves = |reason: &str| {
             let action = reason.split(':').next().unwrap_or_default();

@@ -8,7 +8,8 @@ use super::{Entry, Mode, ObjectId, Repository, Tree, fields, unknown_form};
 use crate::{RepoPath, Result};
 
 impl Repository {
-    /// A regular file of a commit, if it has one by that name. A partial clone fetches it if it must.
+    /// A regular file of a commit, if it has one by that name. A partial clone fetches it if it
+    /// must.
     pub fn read_file(&self, commit: &CommitId, name: &str) -> Result<Option<Vec<u8>>> {
         Self::read_file_with(commit, name, |arguments| self.output_fetching(arguments))
     }

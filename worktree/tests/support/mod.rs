@@ -52,7 +52,7 @@ impl Sandbox {
 }
 
 /// Until then, a stamp is too young to be trusted, and no cache would be put to the test.
-pub(crate) fn let_stamps_settle() {
+pub(crate) fn let_stamps_age() {
     std::thread::sleep(Duration::from_millis(45));
 }
 

@@ -9,26 +9,27 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Serialize;
 use stillgreen_ledger::{Kind, Result};
-use stillgreen_protocol::{Digest, Id, printable_output};
+use stillgreen_protocol::{CheckpointId, Digest, printable_output};
 use stillgreen_worktree::{RepoPath, StoredFile};
 
 use crate::cli::{Answer, Context, terminal::emit};
 
 #[derive(Serialize)]
 struct Shown<'a> {
-    checkpoint_id: Id,
+    checkpoint_id: CheckpointId,
     path: String,
     mode: &'a str,
     size: usize,
     sha256: Digest,
-    /// `utf-8` or `base64`.
+    /// The content's encoding is `utf-8` or `base64`.
     encoding: &'a str,
     content: &'a str,
 }
 
-pub(super) fn run(context: &Context, checkpoint_id: Id, path: &Path) -> Result<Answer> {
+pub(super) fn run(context: &Context, checkpoint_id: CheckpointId, path: &Path) -> Result<Answer> {
     let path = from_top(context, path)?;
-    let StoredFile { mode, content } = context.ledger()?.stored_file(&checkpoint_id, &path)?;
+    let StoredFile { mode, content } =
+        context.ledger()?.checkpoints().stored_file(&checkpoint_id, &path)?;
     let is_binary = content.contains(&0);
     if context.json {
         let (size, sha256) = (content.len(), Digest::of(&content));

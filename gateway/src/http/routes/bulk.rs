@@ -8,21 +8,16 @@ use axum::{
     http::{HeaderValue, Version},
 };
 use futures_util::stream;
-use stillgreen_ledger::{Filter, Kind, Ledger, Result};
+use stillgreen_ledger::{Filter, Kind, Ledger, Result, TokenScope};
 use stillgreen_protocol::Report;
 use tokio::sync::mpsc;
 
-use crate::{
-    http::{
-        caller::{Caller, Reader},
-        envelope::{Answer, with_type},
-        input::Query,
-    },
-    tokens::{Grant, Scope},
+use crate::http::{
+    caller::{Caller, Reader},
+    envelope::{Answer, with_type},
+    input::Query,
 };
 
-const RUNS_PER_QUERY: i64 = 64;
-const PAGE_BYTES: usize = 224 << 10;
 /// How far reading may get ahead of a client.
 const PAGES_AHEAD: usize = 3;
 /// Changing threads for each page would cost a third of the time, so a quick client gets a run of them.
@@ -37,7 +32,7 @@ pub(super) async fn list_receipts(
     Query(filter): Query<Filter>,
 ) -> Answer {
     let filter = within_grant(&caller, filter)?;
-    let mut pages = caller.with_ledger(move |ledger| ledger.receipt_pages(filter)).await?;
+    let mut pages = caller.with_ledger(move |ledger| ledger.receipts().pages(filter)).await?;
     respond(&caller, version, move |ledger| pages.next(ledger)).await
 }
 
@@ -50,34 +45,14 @@ pub(super) async fn list_reports(
     Query(filter): Query<Filter>,
 ) -> Answer {
     let (filter, live) = (within_grant(&caller, filter)?, &caller.gateway.live);
-    let mut remaining = filter.limit.unwrap_or(u32::MAX);
-    let mut position = None;
+    let mut pages =
+        caller.with_ledger(move |ledger| ledger.receipts().report_pages(filter)).await?;
     let next_page = move |ledger: &Ledger| {
-        let mut page = Vec::with_capacity(PAGE_BYTES + (32 << 10));
-        let mut after = position.map_or_else(|| ledger.reports_start(&filter), Ok)?;
         live.catch_up()?;
-        'page: while remaining > 0 {
-            let runs = ledger.run_ids_matching(&filter, after, RUNS_PER_QUERY)?;
-            if runs.is_empty() {
-                break;
-            }
-            for (number, id) in runs {
-                after = number;
-                let report = live
-                    .known(&id)
-                    .map_or_else(|| live.report(ledger, &ledger.run(&id)?), |it| Ok(Some(it)))?;
-                if let Some(report) = report.filter(|it| filter.admits(it)) {
-                    report.write_json(&mut page);
-                    page.push(b'\n');
-                    remaining -= 1;
-                }
-                if remaining == 0 || page.len() >= PAGE_BYTES {
-                    break 'page;
-                }
-            }
-        }
-        position = Some(after);
-        Ok(Some(page).filter(|it| !it.is_empty()))
+        pages.next(ledger, |run| match live.known(run) {
+            Some(report) => Ok(Some(report)),
+            None => live.report(ledger, &ledger.runs().get(run)?),
+        })
     };
     respond(&caller, version, next_page).await
 }
@@ -133,7 +108,7 @@ where
         let (sender, token) = (sender.clone(), caller.grant.id.clone());
         let turn = caller.with_ledger(move |ledger| {
             // A token that is revoked or expires ends its streams too.
-            Grant::find(ledger, &token)?.require(Scope::Read)?;
+            ledger.tokens().get(&token)?.require(TokenScope::Read)?;
             for room in std::iter::from_fn(|| sender.try_reserve().ok()).take(PAGES_PER_TURN) {
                 let Some(page) = next_page(ledger)? else { return Ok(None) };
                 room.send(Ok(page));

@@ -3,7 +3,7 @@
 use axum::extract::Path;
 use serde::Deserialize;
 use stillgreen_ledger::{CheckpointRow, Destination, Fork, Restoration, Timeline};
-use stillgreen_protocol::Id;
+use stillgreen_protocol::CheckpointId;
 use stillgreen_worktree::Depth;
 use utoipa::{IntoParams, ToSchema};
 
@@ -18,28 +18,28 @@ use crate::http::{
 #[into_params(parameter_in = Query)]
 pub(super) struct Selection {
     /// Give only this checkpoint, with the receipts and restores that rest on it.
-    checkpoint_id: Option<Id>,
+    checkpoint_id: Option<CheckpointId>,
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StepRequest {
     /// The preview's `current_checkpoint_id`. Without it, nothing is restored and the answer is a preview.
-    expected_checkpoint_id: Option<Id>,
+    expected_checkpoint_id: Option<CheckpointId>,
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RewindRequest {
-    checkpoint_id: Id,
+    checkpoint_id: CheckpointId,
     /// The preview's `current_checkpoint_id`. Without it, nothing is restored and the answer is a preview.
-    expected_checkpoint_id: Option<Id>,
+    expected_checkpoint_id: Option<CheckpointId>,
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ForkRequest {
-    checkpoint_id: Id,
+    checkpoint_id: CheckpointId,
 }
 
 /// A Run's checkpoints, restores and receipts, oldest first
@@ -52,14 +52,9 @@ pub(super) async fn get_timeline(
 ) -> Answer {
     let run = caller.run(&run)?;
     caller
-        .answer(move |ledger| {
-            let mut timeline = ledger.timeline(&run)?;
-            if let Some(id) = selection.checkpoint_id {
-                timeline.checkpoints = vec![ledger.checkpoint(&run, &id)?];
-                timeline.receipts.retain(|it| it.final_checkpoint_id == id);
-                timeline.restores.retain(|it| it.from_checkpoint_id == id);
-            }
-            Ok(timeline)
+        .answer(move |ledger| match selection.checkpoint_id {
+            Some(id) => ledger.checkpoints().timeline_at(&run, &id),
+            None => ledger.checkpoints().timeline(&run),
         })
         .await
 }
@@ -69,7 +64,7 @@ pub(super) async fn get_timeline(
     responses((status = 200, description = "The checkpoint", body = Reply<CheckpointRow>)))]
 pub(super) async fn create_checkpoint(caller: Controller, Path(run): Path<String>) -> Answer {
     let run = caller.run(&run)?;
-    caller.answer(move |ledger| ledger.workbench(&run)?.checkpoint(Depth::Fresh)).await
+    caller.answer(move |ledger| ledger.runs().open(&run)?.checkpoint(Depth::Fresh)).await
 }
 
 /// Goes back to the state before the last restore or change. Needs `control`
@@ -94,7 +89,7 @@ pub(super) async fn redo(
     restore(&caller, &run, Destination::Redo, request.expected_checkpoint_id).await
 }
 
-/// Brings the files and the index back to one of the Run's checkpoints. Needs `control`
+/// Brings the files and the index back to a checkpoint of the Run's Workspace. Needs `control`
 #[utoipa::path(post, path = "/runs/{run_id}/workspace-checkpoints/rewind", params(("run_id" = String, Path)), request_body = RewindRequest,
     responses((status = 200, description = "What is or would be restored", body = Reply<Restoration>)))]
 pub(super) async fn rewind(
@@ -115,15 +110,16 @@ async fn restore(
     caller: &Caller,
     run: &str,
     destination: Destination,
-    expected: Option<Id>,
+    expected: Option<CheckpointId>,
 ) -> Answer {
-    let run = caller.run(run)?;
+    let (run, grant) = (caller.run(run)?, caller.grant.clone());
     caller
         .answer(move |ledger| {
             if let Destination::Checkpoint(id) = &destination {
-                ledger.checkpoint(&run, id)?;
+                let target = ledger.checkpoints().target_for(&ledger.runs().get(&run)?, id)?;
+                grant.require_run(Some(&target.run_id))?;
             }
-            ledger.workbench(&run)?.restore(&destination, expected.as_ref())
+            ledger.runs().open(&run)?.restore(&destination, expected.as_ref())
         })
         .await
 }
@@ -140,7 +136,9 @@ pub(super) async fn fork(
     caller.grant.require_run(None)?;
     caller
         .answer(move |ledger| {
-            ledger.fork(&ledger.checkpoint(&run, &request.checkpoint_id)?, &home.drydocks()?)
+            let run = ledger.runs().get(&run)?;
+            let checkpoint = ledger.checkpoints().target_for(&run, &request.checkpoint_id)?;
+            ledger.runs().fork(&checkpoint, &home.drydocks()?)
         })
         .await
 }

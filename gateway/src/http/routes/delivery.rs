@@ -20,7 +20,7 @@ pub(super) async fn get_report(caller: Reader, Path(run): Path<String>) -> Answe
         None => {
             caller
                 .with_ledger(move |ledger| {
-                    live.report(ledger, &ledger.run(&run)?)?.ok_or_else(|| no_receipt(&run))
+                    live.report(ledger, &ledger.runs().get(&run)?)?.ok_or_else(|| no_receipt(&run))
                 })
                 .await?
         }
@@ -37,8 +37,7 @@ pub(super) async fn record(
     Json(request): Json<RecordRequest>,
 ) -> Answer {
     let run = caller.run(&run)?;
-    request.check()?;
-    caller.answer(move |ledger| ledger.record(&run, &request)).await
+    caller.answer(move |ledger| ledger.receipts().record(&run, &request)).await
 }
 
 /// Completes the Run; 412 unless its live report is `passed`. Needs `control`
@@ -46,5 +45,5 @@ pub(super) async fn record(
     responses((status = 200, description = "The report that the Run was completed on", body = Reply<Report>)))]
 pub(super) async fn finish(caller: Controller, Path(run): Path<String>) -> Answer {
     let run = caller.run(&run)?;
-    caller.answer(move |ledger| ledger.finish_or_refuse(&run)).await
+    caller.answer(move |ledger| ledger.runs().finish_or_refuse(&run)).await
 }

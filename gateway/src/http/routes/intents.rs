@@ -3,16 +3,14 @@
 use axum::extract::Path;
 use serde::Deserialize;
 use stillgreen_ledger::{Attempt, IntentState, Terms};
-use stillgreen_protocol::{Digest, Id};
+use stillgreen_protocol::{Digest, RunId};
+use stillgreen_publish::{Coordinator, PlanRequest, Publication, plan};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{
-    http::{
-        caller::{Approver, Controller, Reader},
-        envelope::{Answer, Reply},
-        input::{Json, Query},
-    },
-    publish::{Coordinator, PlanRequest, Publication, plan},
+use crate::http::{
+    caller::{Approver, Controller, Reader},
+    envelope::{Answer, Reply},
+    input::{Json, Query},
 };
 
 const LISTED: i64 = 50;
@@ -29,7 +27,7 @@ pub(super) struct Older {
 #[serde(deny_unknown_fields)]
 pub(super) struct IntentRequest {
     /// The Run whose worktree has the commit.
-    run_id: Id,
+    run_id: RunId,
     plan: PlanRequest,
 }
 
@@ -43,7 +41,11 @@ pub(super) struct Batch {
 #[utoipa::path(get, path = "/intents", params(Older), responses((status = 200, description = "Newest first", body = Reply<Vec<IntentState>>)))]
 pub(super) async fn list_intents(caller: Reader, Query(older): Query<Older>) -> Answer {
     caller.grant.require_run(None)?;
-    caller.answer(move |ledger| ledger.intents(older.before.unwrap_or(i64::MAX), LISTED)).await
+    caller
+        .answer(move |ledger| {
+            ledger.publications().intents(older.before.unwrap_or(i64::MAX), LISTED)
+        })
+        .await
 }
 
 /// Reads the forge, stores the intents and takes their lease. Needs `control`
@@ -56,7 +58,7 @@ pub(super) async fn plan_intents(caller: Controller, Json(request): Json<IntentR
             plan(
                 home,
                 ledger,
-                &ledger.observer(&ledger.run(&request.run_id)?).repository()?,
+                &ledger.runs().observer(&ledger.runs().get(&request.run_id)?).repository()?,
                 &request.plan,
             )
         })
@@ -67,7 +69,7 @@ pub(super) async fn plan_intents(caller: Controller, Json(request): Json<IntentR
 #[utoipa::path(get, path = "/intents/{digest}", params(("digest" = String, Path)), responses((status = 200, description = "The intent", body = Reply<IntentState>)))]
 pub(super) async fn get_intent(caller: Reader, Path(digest): Path<String>) -> Answer {
     caller.grant.require_run(None)?;
-    caller.answer(move |ledger| ledger.intent_state(digest.parse()?)).await
+    caller.answer(move |ledger| ledger.publications().intent_state(digest.parse()?)).await
 }
 
 /// Approves one attempt at an intent. Needs `approve`
@@ -80,7 +82,9 @@ pub(super) async fn approve(
 ) -> Answer {
     caller.grant.require_run(None)?;
     let token = caller.grant.id.clone();
-    caller.answer(move |ledger| ledger.approve(digest.parse()?, &terms, Some(&token))).await
+    caller
+        .answer(move |ledger| ledger.publications().approve(digest.parse()?, &terms, Some(&token)))
+        .await
 }
 
 /// Gives up an intent's unsettled attempt and its lease. Needs `approve`
@@ -102,7 +106,7 @@ pub(super) async fn run_intents(caller: Controller, Json(batch): Json<Batch>) ->
     caller.answer(move |ledger| Coordinator { home, ledger }.run(&batch.digests)).await
 }
 
-/// Settles uncertain attempts by reading only. Needs `control`
+/// Resolves uncertain attempts by reading only. Needs `control`
 #[utoipa::path(post, path = "/intents/reconcile", responses((status = 200, description = "The attempts that were unsettled", body = Reply<Vec<Attempt>>)))]
 pub(super) async fn reconcile(caller: Controller) -> Answer {
     caller.grant.require_run(None)?;

@@ -2,21 +2,17 @@
 
 use axum::{extract::Path, http::HeaderValue};
 use parking_lot::Mutex;
-use serde::Deserialize;
-use stillgreen_ledger::{Error, Job, Kind, Ledger, Result};
-use stillgreen_protocol::{Id, Stream};
+use serde::{Deserialize, Serialize};
+use stillgreen_ledger::{Error, Job, Kind, Result};
+use stillgreen_protocol::{JobId, Stream, printable_output};
+use stillgreen_runner::{Listener, Plan, Runner};
 use tokio::sync::oneshot;
 use utoipa::ToSchema;
 
-use crate::{
-    http::{
-        Shared,
-        caller::{Controller, Reader, reply},
-        envelope::{Answer, Reply, with_type},
-        input::{Json, Page, Query},
-    },
-    jobs::{Listener, Runner},
-    verify::Plan,
+use crate::http::{
+    caller::{Controller, Reader, reply},
+    envelope::{Answer, Reply, with_type},
+    input::{Json, Page, Query},
 };
 
 #[derive(Deserialize, ToSchema)]
@@ -26,18 +22,36 @@ pub(super) struct JobRequest {
     check: String,
 }
 
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Rendering {
+    /// Gives text without colours or control characters, in place of the stored bytes.
+    #[serde(default)]
+    printable: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ListedJob {
+    #[serde(flatten)]
+    job: Job,
+    /// It counts as a pass. A `completed` job does not if files changed under it, or its output was cut.
+    is_pass: bool,
+}
+
 /// A Run's jobs, oldest first
 #[utoipa::path(get, path = "/runs/{run_id}/jobs", params(("run_id" = String, Path), Page),
-    responses((status = 200, description = "A page of jobs", body = Reply<Vec<Job>>)))]
+    responses((status = 200, description = "A page of jobs", body = Reply<Vec<ListedJob>>)))]
 pub(super) async fn list_jobs(
     caller: Reader,
     Path(run): Path<String>,
     Query(page): Query<Page>,
 ) -> Answer {
-    let (run, gateway, (after, limit)) = (caller.run(&run)?, caller.gateway, page.bounds());
+    let (run, (after, limit)) = (caller.run(&run)?, page.bounds());
     caller
         .answer(move |ledger| {
-            settle(gateway, ledger).and_then(|()| ledger.jobs(&ledger.run(&run)?.id, after, limit))
+            let jobs = ledger.jobs().of_run(&ledger.runs().get(&run)?.id, after, limit)?;
+            let listed = |job: Job| ListedJob { is_pass: job.is_clean_pass(), job };
+            Ok(Vec::from_iter(jobs.into_iter().map(listed)))
         })
         .await
 }
@@ -64,7 +78,7 @@ pub(super) async fn start_job(
         let ended = gateway
             .home
             .ledger()
-            .and_then(|ledger| plan.run_one(&runner, &mut ledger.workbench(&run)?));
+            .and_then(|ledger| runner.run_one(&mut ledger.runs().open(&run)?, &plan));
         drop(slot);
         announcer.announce(ended);
     });
@@ -94,10 +108,8 @@ impl Listener for Announcer {
 #[utoipa::path(get, path = "/runs/{run_id}/jobs/{job_id}", params(("run_id" = String, Path), ("job_id" = String, Path)),
     responses((status = 200, description = "The job", body = Reply<Job>)))]
 pub(super) async fn get_job(caller: Reader, Path((run, job)): Path<(String, String)>) -> Answer {
-    let (run, job, gateway) = (caller.run(&run)?, job.parse()?, caller.gateway);
-    caller
-        .answer(move |ledger| settle(gateway, ledger).and_then(|()| job_of(ledger, &run, &job)))
-        .await
+    let (run, job) = (caller.run(&run)?, job.parse()?);
+    caller.answer(move |ledger| ledger.jobs().in_run(&run, &job)).await
 }
 
 /// Asks for a job to be stopped, whichever process runs it. Needs `control`
@@ -108,32 +120,28 @@ pub(super) async fn cancel_job(
     Path((run, job)): Path<(String, String)>,
 ) -> Answer {
     let (run, job) = (caller.run(&run)?, job.parse()?);
-    caller.answer(move |ledger| ledger.cancel_job(&job_of(ledger, &run, &job)?.id)).await
+    caller.answer(move |ledger| ledger.jobs().cancel(&ledger.jobs().in_run(&run, &job)?.id)).await
 }
 
 /// A job's stored output. The id is the job's, then `-stdout` or `-stderr`
-#[utoipa::path(get, path = "/artifacts/{artifact_id}", params(("artifact_id" = String, Path)),
+#[utoipa::path(get, path = "/artifacts/{artifact_id}", params(("artifact_id" = String, Path), Rendering),
     responses((status = 200, description = "The redacted bytes that the receipt's digest covers", content_type = "text/plain", body = String)))]
-pub(super) async fn get_artifact(caller: Reader, Path(id): Path<String>) -> Answer {
-    let parsed = id
-        .rsplit_once('-')
-        .and_then(|(job, stream)| Some((job.parse::<Id>().ok()?, stream.parse::<Stream>().ok()?)));
+pub(super) async fn get_artifact(
+    caller: Reader,
+    Path(id): Path<String>,
+    Query(rendering): Query<Rendering>,
+) -> Answer {
+    let parsed = id.rsplit_once('-').and_then(|(job, stream)| {
+        Some((job.parse::<JobId>().ok()?, stream.parse::<Stream>().ok()?))
+    });
     let (job, stream) =
         parsed.ok_or_else(|| Kind::NotFound.because("there is no such artifact"))?;
     let grant = caller.grant.clone();
     let output = caller.with_ledger(move |ledger| {
-        let job = ledger.job(&job)?;
+        let job = ledger.jobs().get(&job)?;
         grant.require_run(Some(&job.run_id))?;
-        ledger.job_output(&job, stream)
+        let output = ledger.jobs().output(&job, stream)?;
+        Ok(if rendering.printable { printable_output(&output).into_bytes() } else { output })
     });
     Ok(with_type(HeaderValue::from_static("text/plain; charset=utf-8"), output.await?))
-}
-
-fn job_of(ledger: &Ledger, run: &Id, id: &Id) -> Result<Job> {
-    let job = Some(ledger.job(id)?).filter(|job| job.run_id == *run);
-    job.ok_or_else(|| Kind::NotFound.because(format!("{run} has no job {id}")))
-}
-
-fn settle(gateway: Shared, ledger: &Ledger) -> Result<()> {
-    if gateway.options.read_only { Ok(()) } else { ledger.end_abandoned_jobs() }
 }

@@ -1,3 +1,5 @@
+//! Gathers the HTTP routes into one router.
+
 mod bulk;
 mod checkpoints;
 mod delivery;

@@ -2,8 +2,8 @@
 
 use axum::{extract::Path, http::HeaderValue};
 use serde::Deserialize;
-use stillgreen_ledger::{Account, HandoffFormat, Overview, Result, no_receipt};
-use stillgreen_protocol::Id;
+use stillgreen_ledger::{Explanation, HandoffFormat, Overview, Result, no_receipt};
+use stillgreen_protocol::{CheckpointId, RunId};
 use stillgreen_worktree::FileView;
 use utoipa::IntoParams;
 
@@ -19,7 +19,7 @@ const OVERVIEW_RUNS: i64 = 50;
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Which {
-    run_id: Option<Id>,
+    run_id: Option<RunId>,
     /// The `run_number` of the last item seen.
     before: Option<i64>,
 }
@@ -39,7 +39,7 @@ pub(super) struct Export {
 pub(super) struct File {
     path: String,
     /// By default, the final checkpoint of the latest receipt.
-    checkpoint_id: Option<Id>,
+    checkpoint_id: Option<CheckpointId>,
 }
 
 /// The newest 50 Runs, each with its live status
@@ -49,13 +49,13 @@ pub(super) async fn get_overview(caller: Reader, Query(which): Query<Which>) -> 
     let (only, live) = (caller.runs_within_grant(which.run_id)?, &caller.gateway.live);
     caller
         .answer(move |ledger| {
-            let runs = ledger.newest_runs(
+            let runs = ledger.runs().newest(
                 only.as_ref(),
                 which.before.unwrap_or(i64::MAX),
                 OVERVIEW_RUNS,
             )?;
             let overviews = runs.into_iter().map(|run| {
-                live.report(ledger, &run).and_then(|it| ledger.overview(run, it.as_ref()))
+                live.report(ledger, &run).and_then(|it| ledger.runs().overview(run, it.as_ref()))
             });
             overviews.collect::<Result<Vec<_>>>()
         })
@@ -65,7 +65,7 @@ pub(super) async fn get_overview(caller: Reader, Query(which): Query<Which>) -> 
 /// The live report with its reasons in words, for the next reader
 #[utoipa::path(get, path = "/runs/{run_id}/code-handoff", params(("run_id" = String, Path), Export),
     responses((status = 200, description = "The handoff",
-        content((Reply<Account> = "application/json"), (String = "text/markdown")))))]
+        content((Reply<Explanation> = "application/json"), (String = "text/markdown")))))]
 pub(super) async fn get_handoff(
     caller: Reader,
     Path(run): Path<String>,
@@ -75,9 +75,9 @@ pub(super) async fn get_handoff(
     let format = export.format.unwrap_or(HandoffFormat::Json);
     let text = caller
         .with_ledger(move |ledger| {
-            let run = ledger.run(&run)?;
+            let run = ledger.runs().get(&run)?;
             let report = live.report(ledger, &run)?.ok_or_else(|| no_receipt(&run.id))?;
-            ledger.handoff(&run, report, format)
+            ledger.explainer().handoff(&run, report, format)
         })
         .await?;
     Ok(match format {
@@ -97,9 +97,9 @@ pub(super) async fn explore(
     let (workspace, grant) = (workspace.parse()?, caller.grant.clone());
     caller
         .answer(move |ledger| {
-            let run = ledger.run_of_drydock(&workspace)?;
+            let run = ledger.runs().of_drydock(&workspace)?;
             grant.require_run(Some(&run.id))?;
-            ledger.explore(&run, file.checkpoint_id.as_ref(), &file.path)
+            ledger.checkpoints().explore(&run, file.checkpoint_id.as_ref(), &file.path)
         })
         .await
 }

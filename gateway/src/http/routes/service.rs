@@ -3,14 +3,12 @@
 use std::sync::LazyLock;
 
 use axum::{http::HeaderValue, response::Response};
+use stillgreen_ledger::Grant;
 
-use crate::{
-    http::{
-        caller::{Reader, reply},
-        envelope::{Answer, JSON, Reply, with_type},
-        openapi,
-    },
-    tokens::Grant,
+use crate::http::{
+    caller::{Reader, reply},
+    envelope::{Answer, JSON, Reply, with_type},
+    openapi,
 };
 
 /// Says that the gateway is up
