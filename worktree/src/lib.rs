@@ -1,8 +1,8 @@
 //! A git working tree: observe it, checkpoint it, diff it, watch it and restore it.
 //!
 //! Only a restore or a Drydock writes to a repository, apart from the objects that a partial clone
-//! has to fetch. Nothing here runs its hooks, fsmonitor or diff drivers, and only a Drydock's
-//! checkout runs its filters.
+//! has to fetch. Nothing here runs its hooks, fsmonitor or diff drivers, and only making or removing
+//! a Drydock runs its filters.
 
 mod checkpoint;
 mod error;
